@@ -1,0 +1,1 @@
+"""What every layer needs: errors, the settings base class, array types and random draws."""

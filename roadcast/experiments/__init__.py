@@ -1,0 +1,1 @@
+"""Scenarios, runs, sweeps, studies, results and reports."""

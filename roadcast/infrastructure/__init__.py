@@ -1,0 +1,1 @@
+"""Road-side units, the monitoring server and anomaly detection."""

@@ -1,0 +1,1 @@
+"""Networks, areas, buildings, coordinates and importers."""

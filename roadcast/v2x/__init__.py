@@ -1,0 +1,1 @@
+"""Stations and their apps, messages, radio models and forwarding."""
