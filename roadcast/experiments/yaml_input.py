@@ -24,10 +24,10 @@ class _Loader(yaml.SafeLoader):
 
     depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise yaml.MarkedYAMLError(problem=f"nested more than {MAX_DEPTH} deep", problem_mark=self.get_mark())  # type: ignore[no-untyped-call]
+            raise yaml.MarkedYAMLError(problem=f"nested more than {MAX_DEPTH} deep", problem_mark=self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -41,7 +41,7 @@ for _tag, _pattern in {
     "float": r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
     "merge": "<<",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
 @dataclass
@@ -152,19 +152,19 @@ def _key_path(key: str) -> KeyPath:
 
 def _put(data: Any, path: KeyPath, value: Any) -> None:
     for depth, part in enumerate(path):
-        if isinstance(part, int) != isinstance(data, list) or not isinstance(data, dict | list):
-            holds = "is a list, so a number must follow" if isinstance(data, list) else f"has no part {part!r}"
-            raise InputError(f"cannot set {dotted(path)}: {dotted(path[:depth])} {holds}")
-        if isinstance(part, int) and part >= len(data):
-            raise InputError(f"cannot set {dotted(path)}: {dotted(path[:depth])} has {len(data)} items, counted from 0")
+        is_list, refusal = isinstance(data, list), f"cannot set {dotted(path)}: {dotted(path[:depth])}"
+        if is_list and part not in range(len(data)):
+            raise InputError(f"{refusal} is a list of {len(data)}, so an item's number must follow, counted from 0")
+        if not is_list and (isinstance(part, int) or isinstance(data, str | int | float | Path)):
+            raise InputError(f"{refusal} has no part {part!r}")
         if depth == len(path) - 1:
             data[part] = value
-            return
-        inner = data[part] if isinstance(data, list) else data.get(part)
-        if isinstance(inner, BaseModel):
-            inner = _copy(inner.model_dump())
-        data[part] = {} if inner is None else inner  # type: ignore[index]
-        data = data[part]  # type: ignore[index]
+        else:
+            inner = data[part] if is_list else data.get(part)
+            if isinstance(inner, BaseModel):
+                inner = _copy(inner.model_dump())
+            data[part] = {} if inner is None else inner
+            data = data[part]
 
 
 def _build[S: BaseModel](

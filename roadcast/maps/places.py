@@ -111,6 +111,15 @@ class Place(Settings):
         lane = next((lane for lane in lanes if lane.allows("passenger")), lanes[0])
         return Spot(edge, along_m, lane.getIndex())
 
+    def point(self, network: Network) -> tuple[float, float]:
+        """The middle of the place in map metres, on the road or off it. For an edge it is the spot."""
+        if self._edge_ids:
+            spot = self.spot(network)
+            x, y, _ = network.pose([spot.edge], [spot.along_m])
+            return float(x[0]), float(y[0])
+        middle = self._shape(network).centroid
+        return middle.x, middle.y
+
     @property
     def _facing(self) -> float | None:
         return None if self.heading is None else float(from_compass(self.heading))
