@@ -29,7 +29,7 @@ _GROUPED = {
 
 @dataclass(frozen=True)
 class CsvColumn:
-    type: type[float] | type[int] | type[str] = float
+    kind: type[float] | type[int] | type[str] = float
     aliases: tuple[str, ...] = ()
     """Other headings, best first. Letter case, spaces and punctuation do not count: `x_m` also matches `X (m)`."""
     required: bool = True
@@ -61,7 +61,7 @@ def read_csv(path: Path, columns: Mapping[str, CsvColumn], max_megabytes: int = 
     except csv.Error as error:
         raise InputError(f"{path} is not readable as CSV: {error}") from None
 
-    mark = _decimal_mark([cells[name] for name in cells if columns[name].type is not str], separator)
+    mark = _decimal_mark([cells[name] for name in cells if columns[name].kind is not str], separator)
     table = {name: _convert(cells[name], columns[name], mark, lines, path, header[places[name]]) for name in cells}
     return pd.DataFrame(table, index=pd.Index(lines, name="line"))
 
@@ -152,7 +152,7 @@ def _convert(cells: list[str], column: CsvColumn, mark: str | None, lines: list[
     def refuse(row: int, cause: str) -> InputError:
         return InputError(f"{path}, line {lines[row]}, column {heading!r}: {cause}")
 
-    if column.type is str:
+    if column.kind is str:
         if column.required and "" in cells:
             raise refuse(cells.index(""), "the value is missing")
         return pd.array([cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell for cell in cells], "str")
@@ -171,7 +171,7 @@ def _convert(cells: list[str], column: CsvColumn, mark: str | None, lines: list[
             value = _read_number(cell, "." if mark == "," else ",")
         if value is None or not math.isfinite(value):
             raise refuse(row, f"{cell[:40]!r} is not a number")
-        if column.type is int and not (value.is_integer() and abs(value) < 2**53):
+        if column.kind is int and not (value.is_integer() and abs(value) < 2**53):
             raise refuse(row, f"{cell!r} is not a whole number of at most 15 digits")
         values[row] = value
-    return values.astype(np.int64) if column.type is int and column.required else values
+    return values.astype(np.int64) if column.kind is int and column.required else values
