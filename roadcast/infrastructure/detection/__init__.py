@@ -1,0 +1,1 @@
+"""Regional anomaly detection, as functions of arrays. It imports without Mesa or SUMO."""
