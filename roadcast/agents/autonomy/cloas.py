@@ -1,0 +1,139 @@
+"""The decision itself: scores, operating domains and hysteresis, for one vehicle or many."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from roadcast.agents.autonomy.cases import Cases
+from roadcast.agents.autonomy.knowledge import ASSUMED_RATINGS, MEMORY, Knowledge, Ratings
+from roadcast.agents.autonomy.memory import Profiles, read_memory, read_profiles
+from roadcast.agents.autonomy.settings import AutonomySettings
+from roadcast.agents.autonomy.situation import ALL_CONTEXTS, LEVELS, Inputs, Situation
+from roadcast.base.arrays import Bools, Floats, Ints
+
+_LEVELS = np.array(LEVELS)
+_RELAPSE_WITHIN = 6  # dwell times
+
+
+def shift_weights(weights: Floats, warning_weight: Floats) -> Floats:
+    """Make room for a warning. The driver's three weights shrink in proportion; the others only after those."""
+    own = weights[:, 3:].sum(axis=1)
+    taken = np.minimum(warning_weight, own)
+    shares = np.column_stack([(warning_weight - taken) / np.maximum(1 - own, 1e-12), taken / np.maximum(own, 1e-12)])
+    shifted: Floats = weights * np.repeat(1 - shares, 3, axis=1)
+    return shifted
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One entry per vehicle. The second axis, where there is one, holds levels 2, 3 and 4."""
+
+    level: Ints
+    """The allowed level with the highest score, the lower one in a tie; 0 if none is allowed."""
+    scores: Floats
+    """OFtotal of eq. 6."""
+    posterior: Floats
+    """Eq. 1, normalised. It is reported only."""
+    allowed: Bools
+    """Whether the level is within its operating domain."""
+    reused: Bools
+    """Whether the scores came from the case repository."""
+    inputs: Inputs
+
+
+class Cloas:
+    """The knowledge and cases of a fleet, and the decisions that follow from them."""
+
+    def __init__(self, settings: AutonomySettings | None = None) -> None:
+        self.settings = settings = settings or AutonomySettings()
+        self.knowledge = Knowledge(settings.forgetting, settings.floor)
+        self.knowledge.teach(Ratings.read(ASSUMED_RATINGS), weight=MEMORY)
+        self.cases = Cases(settings.similarity)
+        self.profiles = Profiles({}, np.empty((0, 6)))
+        if settings.memory:
+            self.profiles = read_memory(settings.memory, self.knowledge, self.cases)
+        if settings.profiles:
+            self.profiles = read_profiles(settings.profiles, settings.weights)
+        if settings.ratings:
+            self.knowledge.teach(Ratings.read(settings.ratings))
+        self._revise_cases()
+        domains = (settings.level_2, settings.level_3, settings.level_4)
+        self._in_domain = np.column_stack(
+            [
+                np.isin(ALL_CONTEXTS[:, 0], d.road_types) & np.isin(ALL_CONTEXTS[:, 1], d.road_conditions)
+                for d in domains
+            ]
+        )
+        self._least_health = np.array([domain.least_sensor_health for domain in domains])
+
+    def decide(self, situation: Situation) -> Decision:
+        inputs = Inputs(situation)
+        slots = self.cases.find(inputs.context, inputs.features)
+        reused = (slots >= 0) & self.settings.reuse_cases
+        scores = self.cases.scores[inputs.context, slots]
+        if not reused.all():
+            scores[~reused] = self._score(inputs.context[~reused], inputs.features[~reused])
+        allowed = (
+            self._in_domain[inputs.context]
+            & (inputs.sensor_health[:, None] >= self._least_health)
+            & (inputs.highest_level[:, None] >= _LEVELS)
+        )
+        level = _LEVELS[np.where(allowed, scores, -np.inf).argmax(axis=1)] * allowed.any(axis=1)
+        return Decision(level, scores, self.knowledge.posterior[inputs.context], allowed, reused, inputs)
+
+    def remember(self, decision: Decision, successful: bool = True) -> None:
+        """Keep decisions for reuse, or forget the cases that would repeat a failure."""
+        self.review(decision.inputs.context, decision.inputs.features, np.full(len(decision.level), successful))
+
+    def review(self, contexts: Ints, features: Floats, successful: Bools) -> None:
+        """As `remember`, from the decisions' inputs alone."""
+        good = contexts[successful], features[successful]
+        self.cases.store(*good, self._score(*good))
+        self.cases.drop(contexts[~successful], features[~successful])
+
+    def learn(self, ratings: Ratings) -> None:
+        self.knowledge.learn(ratings)
+        self._revise_cases()
+
+    def _revise_cases(self) -> None:
+        """Forget the cases that present knowledge would rank otherwise, so that they do not undo the learning."""
+        contexts, slots = np.nonzero(self.cases.age)
+        fresh = self._score(contexts, self.cases.features[contexts, slots])
+        stale = (fresh.argsort(axis=1) != self.cases.scores[contexts, slots].argsort(axis=1)).any(axis=1)
+        self.cases.scores[contexts, slots] = fresh
+        self.cases.age[contexts[stale], slots[stale]] = 0
+
+    def _score(self, contexts: Ints, features: Floats) -> Floats:
+        weights = shift_weights(features[:, :6], features[:, 6])
+        causal = np.einsum("nf,nfl->nl", weights, self.knowledge.merit[contexts])
+        scores: Floats = causal + features[:, 6:7] * features[:, 7:]
+        return scores
+
+
+@dataclass(frozen=True)
+class Hysteresis:
+    """Turns a series of decisions into levels that do not oscillate."""
+
+    margin: float = AutonomySettings().margin
+    dwell_s: float = AutonomySettings().dwell_s
+
+    @staticmethod
+    def new_state(vehicles: int) -> Floats:
+        """Per vehicle: since when another level has been wanted, when it last rose, and how many rises were undone."""
+        return np.tile([np.inf, -np.inf, 0.0], (vehicles, 1))
+
+    def settle(self, decision: Decision, level: Ints, state: Floats, now: float) -> tuple[Ints, Floats]:
+        """The new levels and the new state. Pass both back with the next decision."""
+        since, rose, relapses = state.T
+        each, place = np.arange(len(level)), np.maximum(level - 2, 0)
+        forced = (level >= 2) & ~decision.allowed[each, place]
+        gain = decision.scores[each, np.maximum(decision.level - 2, 0)] - decision.scores[each, place]
+        wanted = (decision.level != level) & ((gain > self.margin) | (level < 2))
+        up, warned = decision.level > level, decision.inputs.features[:, 6] > 0
+        since = np.where(wanted, np.minimum(since, now), np.inf)
+        # Each rise that had to be undone doubles the wait for the next, so even heavy noise dies down.
+        waited = now - since >= self.dwell_s * np.where(up, 2**relapses, 1) - 1e-9
+        change = forced | wanted & (waited | warned & ~up)
+        relapses = np.where(change & ~up, (relapses + 1) * (now - rose < _RELAPSE_WITHIN * self.dwell_s), relapses)
+        state = np.column_stack([np.where(change, np.inf, since), np.where(change & up, now, rose), relapses])
+        return np.where(change, decision.level, level), state

@@ -1,0 +1,266 @@
+"""CLoAS in every automated vehicle of a run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from roadcast.agents.autonomy import context
+from roadcast.agents.autonomy.cloas import Cloas, Decision, Hysteresis
+from roadcast.agents.autonomy.memory import FILE_NAME, write_memory
+from roadcast.agents.autonomy.settings import AutonomySettings
+from roadcast.agents.autonomy.situation import LEVELS, ROAD_CONDITIONS, ROAD_TYPES, Situation
+from roadcast.agents.autonomy.trips import TripLearning
+from roadcast.agents.lookout import UNTIL_WITHDRAWN, travel_speed, warnings_ahead
+from roadcast.base.arrays import Floats, Ints, Rows
+from roadcast.cosim.recorder import TIME, VEHICLE, Column
+from roadcast.v2x.behaviour import Context, Service
+from roadcast.v2x.messages import Cause
+
+_CAUSES = list(Cause)
+_LISTEN_EVERY_S = 5.0
+_WARY = (
+    3.0  # once a warning has lowered the level, warnings count as this many times nearer, so that slowing lifts none
+)
+_HEALTH_RECOVERY_S = 20.0  # a better self-test is believed at this pace; a worse one at once
+_CONDITION_LASTS_S = 4.0
+_UNHURRIED_S = 60.0  # the time that a driver gets when nothing presses
+
+
+class _Warnings(NamedTuple):
+    """For each vehicle, the warning that pulls its level down most."""
+
+    weight: Floats
+    reactions: Floats
+    highest_level: Ints
+    cause: Ints
+    distance_m: Floats
+    time_s: Floats
+
+
+class Autonomy(Service):
+    """Chooses each automated vehicle's level, and states it as a wish. The driver's service carries it out."""
+
+    name = "autonomy"
+
+    def __init__(self, settings: AutonomySettings, folder: Path | None = None) -> None:
+        self.settings, self.folder = settings, folder
+        self.cloas = Cloas(settings)
+        self._hysteresis = Hysteresis(settings.margin, settings.dwell_s)
+        self._responses = {cause: response for cause, response in settings.responses.items() if response}
+        self._counts = dict.fromkeys(("level_decisions", "level_decisions_reused", "level_changes"), 0)
+
+    def start(self, sim: Context) -> None:
+        fleet = sim.fleet
+        self._road_types = context.road_types(sim.network)
+        self._trips = TripLearning(sim, self.cloas)
+        fleet.add_column("preference_weights", np.float64, 0.0, (6,))
+        fleet.add_column("chosen_level", np.int64, -1)
+        fleet.add_column("road_condition", np.int64, 5)
+        fleet.add_column("congestion", np.int64, 5)
+        fleet.add_column("_trusted_health", np.float64, 1.0)
+        fleet.add_column("_hysteresis", np.float64, Hysteresis.new_state(1)[0], (3,))
+        fleet.add_column("_condition_seen_s", np.float64, 0.0)
+        fleet.add_column("_level_reason", object, "")
+        fleet.add_column("_wary", bool, False)
+        self._table = sim.recorder.table(
+            "level_changes",
+            "Each vehicle's first choice of a level, and every change. `takeovers` tells when drivers followed.",
+            time_s=TIME,
+            vehicle=VEHICLE,
+            from_level=Column(int, "The level chosen before; missing at the start of a trip."),
+            to_level=Column(int, "The level chosen now; 0 is unassisted driving."),
+            reason=Column(str, "`start`, `preference`, `all clear`, `warning: CAUSE` or `domain: WHAT`."),
+            **{f"score_{level}": Column(float, f"OFtotal of level {level}.") for level in LEVELS},
+            **{f"posterior_{level}": Column(float, f"Naive-Bayes posterior of level {level}.") for level in LEVELS},
+            road_type=Column(int, "1 rural, 2 small urban, 3 urban, 4 urban with several lanes, 5 motorway."),
+            road_condition=Column(int, "1 snow or ice, 2 poor visibility, 3 wet, 4 road works, 5 good."),
+            congestion=Column(int, "From 1, a jam, to 5, an empty road."),
+            warning_weight=Column(float, "The weight of the most pressing warning; 0 without one."),
+            reused=Column(bool, "Whether the scores came from the case repository."),
+            sentence=Column(str, "What the driver is told."),
+        )
+
+    def on_leave(self, sim: Context, rows: Rows) -> None:
+        rows = rows[sim.fleet["chosen_level"][rows] >= 0]
+        if len(rows):
+            self._trips.end_trips(sim, rows)
+
+    def step(self, sim: Context) -> None:
+        fleet, periodic = sim.fleet, sim.clock.every(self.settings.period_s)
+        self._trips.digest(sim)
+        if sim.clock.every(_LISTEN_EVERY_S):
+            self._listen(sim, np.flatnonzero(fleet.automated & fleet.on_road & fleet.connected))
+        if periodic:
+            rows = np.flatnonzero(fleet.automated)
+        elif warned := [rows for hazard, rows in sim.v2x.hazards.received if hazard.cause in self._responses]:
+            rows = np.unique(np.concatenate(warned))
+        else:
+            return
+        rows = rows[fleet.automated[rows] & fleet.on_road[rows] & (fleet.edge[rows] >= 0)]
+        if len(rows):
+            self._decide(sim, rows, periodic)
+
+    def finish(self, sim: Context) -> None:
+        self._trips.digest(sim, last=True)
+        if self.folder:
+            write_memory(self.folder / FILE_NAME, self.cloas.profiles, self.cloas.knowledge, self.cloas.cases)
+
+    def metrics(self) -> Mapping[str, float | None]:
+        return {**self._counts, "trips_rated": self._trips.trips_rated}
+
+    def _listen(self, sim: Context, rows: Rows) -> None:
+        if len(rows):
+            count, speed = sim.v2x.traffic_heard(rows)
+            limit = sim.network.speed_limit[sim.fleet.edge[rows]].clip(min=1.0)
+            sim.fleet["congestion"][rows] = context.congestion_levels(count, speed / limit)
+
+    def _meet_drivers(self, sim: Context, rows: Rows) -> None:
+        keys, (named, pool) = sim.fleet.key[rows], self.cloas.profiles
+        if len(pool):
+            weights = pool[(sim.draws.uniform("profile", keys) * len(pool)).astype(int)]
+        else:
+            weights = np.tile(self.settings.weights.as_array(), (len(rows), 1))
+            noise = np.column_stack([sim.draws.normal("profile", keys, i) for i in range(3)])
+            own = weights[:, 3:] * np.exp(self.settings.weight_spread * noise)
+            weights[:, 3:] = own * weights[0, 3:].sum() / own.sum(axis=1, keepdims=True).clip(min=1e-300)
+        for row, name, drawn in zip(rows.tolist(), sim.fleet.names(rows), weights, strict=True):
+            sim.fleet["preference_weights"][row] = named.setdefault(name, drawn)
+
+    def _decide(self, sim: Context, rows: Rows, periodic: bool) -> None:
+        fleet, now = sim.fleet, sim.clock.now
+        before = fleet["chosen_level"][rows]
+        first = before < 0
+        if first.any():
+            self._meet_drivers(sim, rows[first])
+        condition = self._road_condition(sim, rows)
+        warnings = self._warnings(sim, rows, condition)
+        recovery = periodic * self.settings.period_s / _HEALTH_RECOVERY_S
+        health = np.minimum(fleet["sensor_health"][rows], fleet["_trusted_health"][rows] + recovery)
+        fleet["_trusted_health"][rows] = health
+        decision = self.cloas.decide(
+            Situation(
+                self._road_types[fleet.edge[rows]],
+                condition,
+                fleet["congestion"][rows],
+                fleet["preference_weights"][rows],
+                warnings.weight,
+                warnings.reactions,
+                np.minimum(warnings.highest_level, fleet.top_level[rows]),
+                # A vehicle that has lost a level wants a clearly better self-test before it takes it again.
+                np.where(first | (before >= 3) | (health >= 0.95), health, health / context.RECOVERY),
+            )
+        )
+        standing = np.where(first, decision.level, before)
+        level, state = self._hysteresis.settle(decision, standing, fleet["_hysteresis"][rows], now)
+        fleet["chosen_level"][rows], fleet["_hysteresis"][rows] = level, state
+        new = self._trips.follow(sim, rows, decision, periodic)
+        changed = np.flatnonzero(level != before)
+        if len(changed):
+            self._announce(sim, rows, changed, before, decision, warnings)
+        if "takeover_due_s" in fleet:
+            out_of_domain = ~decision.allowed[np.arange(len(rows)), np.clip(fleet.level[rows] - 2, 0, 2)]
+            time_left = np.where(out_of_domain & (warnings.highest_level == 4), 0, warnings.time_s)
+            time_left[(condition < 5) | (health < 1)] = 0
+            due = np.minimum(fleet["takeover_due_s"][rows], now + np.minimum(time_left, _UNHURRIED_S))
+            fleet["takeover_due_s"][rows] = np.where(level < fleet.level[rows], due, np.inf)
+        if sim.clock.measuring:
+            self._counts["level_decisions"] += int(new.sum())
+            self._counts["level_decisions_reused"] += int((new & decision.reused).sum())
+            self._counts["level_changes"] += int((~first[changed]).sum())
+
+    def _road_condition(self, sim: Context, rows: Rows) -> Ints:
+        """A worse condition counts at once, and a better one when it has lasted."""
+        fleet, before = sim.fleet, sim.fleet["road_condition"][rows]
+        seen = context.road_conditions(fleet["visibility_m"][rows], fleet["grip"][rows], before, self.settings)
+        fleet["_condition_seen_s"][rows[seen <= before]] = sim.clock.now
+        lasted = sim.clock.now - fleet["_condition_seen_s"][rows] >= _CONDITION_LASTS_S
+        condition = fleet["road_condition"][rows] = np.where(lasted, seen, np.minimum(seen, before))
+        return condition
+
+    def _warnings(self, sim: Context, rows: Rows, condition: Ints) -> _Warnings:
+        """Also marks road works in `condition`."""
+        count, settings = len(rows), self.settings
+        distance, time = np.full((2, count), np.inf)
+        found = _Warnings(np.zeros(count), np.ones((count, 3)), np.full(count, 4), np.full(count, -1), distance, time)
+        pressure = np.zeros(count)
+        speed, nearer = travel_speed(sim, rows), np.where(sim.fleet["_wary"][rows], _WARY, 1.0)
+        reach = speed * nearer * (settings.full_weight_s + settings.horizon_s)
+        for hazard, places, distance_m in warnings_ahead(sim, rows, self._responses, reach):
+            response, time_s = self._responses[hazard.cause], distance_m / speed[places]
+            early_s = np.maximum(time_s / nearer[places] - settings.full_weight_s, 0)
+            urgency = 1 - early_s / max(settings.horizon_s, 1e-9)
+            weight = np.clip(settings.warning_weight * min(hazard.danger, 1) * urgency, 0, 1)
+            highest = np.where(early_s == 0, response.highest_level, 4)
+            pull = weight * np.ptp(response.reactions) + 10 * (4 - highest)
+            found.highest_level[places] = np.minimum(found.highest_level[places], highest)
+            worse = pull > pressure[places]
+            at = places[worse]
+            pressure[at], found.weight[at], found.reactions[at] = pull[worse], weight[worse], response.reactions
+            found.cause[at], distance[at], time[at] = _CAUSES.index(hazard.cause), distance_m[worse], time_s[worse]
+            if hazard.cause == Cause.ROAD_WORKS:
+                inside = places[distance_m == 0]
+                condition[inside] = np.minimum(condition[inside], 4)
+        return found
+
+    def _announce(
+        self, sim: Context, rows: Rows, changed: Ints, before: Ints, decision: Decision, warnings: _Warnings
+    ) -> None:
+        fleet, movers = sim.fleet, rows[changed]
+        reasons, sentences = [], []
+        for i, row in zip(changed.tolist(), movers.tolist(), strict=True):
+            level, top = int(fleet["chosen_level"][row]), int(fleet.top_level[row])
+            reason, sentence = self._explain(
+                i, int(before[i]), level, top, fleet["_level_reason"][row], decision, warnings
+            )
+            reasons.append(reason)
+            sentences.append(sentence)
+            sim.arbiter.withdraw(row, fleet["_level_reason"][row])
+            fleet["_level_reason"][row] = reason if level < top else ""
+            fleet["_wary"][row] = level < top and warnings.cause[i] >= 0
+            if level < top:
+                sim.arbiter.limit_level(row, level, UNTIL_WITHDRAWN, reason)
+        states = decision.inputs.states[changed]
+        self._table.add(
+            time_s=sim.clock.now,
+            vehicle=fleet.names(movers),
+            from_level=[level if level >= 0 else None for level in before[changed].tolist()],
+            to_level=fleet["chosen_level"][movers],
+            reason=reasons,
+            **{f"score_{level}": decision.scores[changed, level - 2] for level in LEVELS},
+            **{f"posterior_{level}": decision.posterior[changed, level - 2] for level in LEVELS},
+            road_type=states[:, 0],
+            road_condition=states[:, 1],
+            congestion=states[:, 2],
+            warning_weight=warnings.weight[changed],
+            reused=decision.reused[changed],
+            sentence=sentences,
+        )
+
+    def _explain(
+        self, i: int, before: int, level: int, top: int, held_by: str, decision: Decision, warnings: _Warnings
+    ) -> tuple[str, str]:
+        """The reason for a vehicle's new level, and the sentence for its driver."""
+        road_type, condition, _ = decision.inputs.states[i].tolist()
+        road, weather = ROAD_TYPES[road_type - 1], ROAD_CONDITIONS[condition - 1]
+        now = f"Level {level}" if level else "No assistance"
+        if before >= 3 > level:
+            now = f"Please take over. {now}"
+        if 0 <= before < level and held_by != "preference":
+            return "all clear", f"{now}: the way ahead allows it again."
+        lost = top if before < 0 else before
+        if level < lost:
+            domain = (self.settings.level_2, self.settings.level_3, self.settings.level_4)[min(lost, 4) - 2]
+            if decision.inputs.sensor_health[i] < domain.least_sensor_health:
+                return "domain: sensor fault", f"{now}: the sensors' self-test is too poor for level {lost}."
+            if condition not in domain.road_conditions:
+                return f"domain: {weather.removeprefix('a ')}", f"{now}: level {lost} is not made for {weather}."
+            if road_type not in domain.road_types:
+                return "domain: road type", f"{now}: level {lost} is not made for {road}."
+            if warnings.cause[i] >= 0:
+                cause, distance = _CAUSES[warnings.cause[i]], warnings.distance_m[i]
+                place = f"{distance:.0f} m ahead" if distance else "here"
+                return f"warning: {cause}", f"{now}: there is a warning of {cause.replace('_', ' ')} {place}."
+        reason = "start" if before < 0 and level == top else "preference"
+        return reason, f"{now}: it suits you best on {road}."

@@ -1,0 +1,22 @@
+"""The built-in behaviour of vehicles."""
+
+from pathlib import Path
+
+from roadcast.agents.autonomy.service import Autonomy
+from roadcast.agents.caution import Caution
+from roadcast.agents.driver import Drivers
+from roadcast.agents.rerouting import Rerouting
+from roadcast.agents.settings import DecisionSettings
+from roadcast.v2x.behaviour import Service
+
+
+def built_in(settings: DecisionSettings, folder: Path | None = None) -> list[Service]:
+    """`folder` is the run's, where CLoAS leaves what it has learnt."""
+    services: list[Service] = [Drivers(settings.driver)]
+    if settings.autonomy.enabled:
+        services.append(Autonomy(settings.autonomy, folder))
+    if settings.caution.enabled:
+        services.append(Caution(settings.caution))
+    if settings.rerouting.enabled:
+        services.append(Rerouting(settings.rerouting))
+    return services

@@ -1,0 +1,20 @@
+"""The scenario's `decisions` key."""
+
+from roadcast.agents.autonomy.settings import AutonomySettings
+from roadcast.agents.caution import CautionSettings
+from roadcast.agents.driver import DriverSettings
+from roadcast.agents.rerouting import ReroutingSettings
+from roadcast.base.settings import Settings
+
+
+class DecisionSettings(Settings):
+    """What each vehicle decides for itself."""
+
+    autonomy: AutonomySettings = AutonomySettings()
+    """The choice of a level of automation (CLoAS)."""
+    driver: DriverSettings = DriverSettings()
+    """Attention and take-overs."""
+    caution: CautionSettings = CautionSettings()
+    """Speed in poor visibility and on slippery roads."""
+    rerouting: ReroutingSettings = ReroutingSettings()
+    """Detours around warned areas."""
