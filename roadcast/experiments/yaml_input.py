@@ -44,6 +44,16 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
+class _Typed(float):
+    """A number that remembers how it was typed, in case it is an id such as 1.10."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+_Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: _Typed(node.value))
+
+
 @dataclass
 class Document:
     """Plain data, and where each part of it came from."""
@@ -51,8 +61,6 @@ class Document:
     data: Any = None
     source: str = ""
     origins: dict[KeyPath, str] = field(default_factory=dict)
-    spellings: dict[KeyPath, str] = field(default_factory=dict)
-    """Each plain value as it was typed, for an id such as 1.10 that only looks like a number."""
 
     def origin(self, path: KeyPath) -> str:
         while path and path not in self.origins:
@@ -97,7 +105,6 @@ def _parse(text: str, source: str) -> Document:
         if isinstance(node, yaml.SequenceNode):
             return [build(item, (*path, index)) for index, item in enumerate(node.value)]
         if not isinstance(node, yaml.MappingNode):
-            document.spellings[path] = node.value
             return loader.construct_object(node)
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
@@ -183,7 +190,6 @@ def _build[S: BaseModel](
         path = _key_path(key)
         _put(data, path, _anchor(cls, path, _copy(value), overrides_folder))
         document.origins = {at: origin for at, origin in document.origins.items() if at[: len(path)] != path}
-        document.spellings = {at: text for at, text in document.spellings.items() if at[: len(path)] != path}
         document.origins[path] = f"override {key}"
         for depth in range(1, len(path)):
             document.origins.setdefault(path[:depth], f"override {key}")
@@ -208,7 +214,7 @@ def _read_as_meant(document: Document, error: ValidationError) -> bool:
         if not path or holder[last] is not value:
             continue
         if problem["type"] == "string_type" and isinstance(value, int | float):
-            holder[last], changed = document.spellings.get(path, str(value)), True
+            holder[last], changed = getattr(value, "spelling", str(value)), True
         elif problem["type"] in _SECTION_EXPECTED and value is None and isinstance(holder, dict):
             del holder[last]
             changed = True

@@ -46,15 +46,15 @@ class RoadsideSettings(Settings):
     """Units at places that you name."""
     file: InputPath | None = None
     """Units from GeoJSON points, or from a CSV file with `x` and `y`, or `lon` and `lat`, and optionally `name`."""
-    spacing_m: float | None = Field(None, ge=20)
+    spacing_m: float | None = Field(default=None, ge=20)
     """The distance between units along the roads. By default twice `range_m`."""
-    count: int | None = Field(None, ge=0, le=MAX_UNITS)
+    count: int | None = Field(default=None, ge=0, le=MAX_UNITS)
     """Keep only this many of the sites: those that together cover the most lane."""
     coverage: Share = 0.95
     """Without `count`, `coverage` adds units until this share of lane is covered, or there are 300. Our assumption."""
-    range_m: float = Field(300.0, ge=20, le=10_000)
+    range_m: float = Field(default=300.0, ge=20, le=10_000)
     """How far a unit is taken to reach, in line of sight, when units are placed. Our assumption."""
-    backhaul_delay_s: float = Field(0.02, ge=0, le=600)
+    backhaul_delay_s: float = Field(default=0.02, ge=0, le=600)
     """The one-way delay between a unit and the server. Our assumption."""
     sensors: bool = False
     """Whether units detect the road users around them."""

@@ -21,7 +21,6 @@ SNAP_M = 50.0
 Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
-EdgeId = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class Spot(NamedTuple):
@@ -41,25 +40,25 @@ class Place(Settings):
     """A point in degrees east (WGS 84). The map needs a projection."""
     lat: Latitude | None = None
     """Goes with `lon`."""
-    radius_m: float = Field(100.0, gt=0, le=1e6)
+    radius_m: float = Field(default=100.0, gt=0, le=1e6)
     """The area around a point, or around the points and lines of a GeoJSON file. Our assumption."""
     polygon: Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=3)] | None = None
     """Corners as [x, y] in map metres."""
     polygon_lon_lat: Annotated[tuple[tuple[Longitude, Latitude], ...], Field(min_length=3)] | None = None
     """Corners as [longitude, latitude]."""
-    edge: EdgeId | None = None
+    edge: str | None = None
     """SUMO's id of an edge. It covers that direction of travel only."""
-    edges: Annotated[tuple[EdgeId, ...], Field(min_length=1)] | None = None
+    edges: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """Several edges in the order of travel, with the junctions between them."""
     from_m: NonNegative | None = None
     """Where the place begins along the first edge; by default at its start. An object stands here."""
     to_m: NonNegative | None = None
     """Where the place ends along the last edge; by default at its end."""
-    lane: int | None = Field(None, ge=0)
+    lane: int | None = Field(default=None, ge=0)
     """One lane only; 0 is at the kerb. By default an area has all lanes, and an object takes the first for cars."""
     geojson: InputPath | None = None
     """A GeoJSON file. The place is all its shapes together."""
-    heading: float | None = Field(None, ge=-360, le=360)
+    heading: float | None = Field(default=None, ge=-360, le=360)
     """Only traffic within 90 degrees of this compass bearing: 0 is north and 90 east."""
 
     @model_validator(mode="after")
