@@ -44,7 +44,9 @@ def read_log(path: Path, report_type: np.dtype[np.void]) -> Iterator[tuple[float
     """The server's clock, and the reports that had arrived by then since the batch before."""
     with _open(path) as stream:
         if missing := [name for name in report_type.names or () if name not in stream.schema.names]:
-            raise InputError(f"{path} has no values for the metric {missing[0]!r}: that run's vehicles did not report it")
+            raise InputError(
+                f"{path} has no values for the metric {missing[0]!r}: that run's vehicles did not report it"
+            )
         while True:
             try:
                 batch, notes = stream.read_next_batch_with_custom_metadata()

@@ -85,7 +85,9 @@ class Regions:
         rings, polygon = shapely.get_rings(polygons, return_index=True)
         segments, ring = _segments(rings)
         first_segment = np.searchsorted(region[polygon[ring]], np.arange(len(self) + 1))
-        directions = np.array([(area.heading or 0, np.pi if area.heading is None else area.spread) for area in self.areas])
+        directions = np.array(
+            [(area.heading or 0, np.pi if area.heading is None else area.spread) for area in self.areas]
+        )
         return _raster(shapely.bounds(shapes)), segments, first_segment, directions
 
 

@@ -186,7 +186,9 @@ def _decide(memory: Memory, rule: Rule, region: int, metric: int, now: int, span
             mu = min(mu, corrected)
             if _drop(spans[span]) >= least_change and corrected < mu_large:
                 mu_large, depth = corrected, _drop(spans[span])
-    state = State.UNKNOWN if newest < 0 or rule.learning else State.TOLERATING if mu < TOLERATING_BELOW else State.NORMAL
+    state = (
+        State.UNKNOWN if newest < 0 or rule.learning else State.TOLERATING if mu < TOLERATING_BELOW else State.NORMAL
+    )
     if state != State.UNKNOWN:
         drop = _drop(spans[newest])
         if alerted:
@@ -254,8 +256,13 @@ def _learn(memory: Memory, rule: Rule, region: int, metric: int, window: int, no
             if size >= LEAST_SAMPLE:
                 memory.typical[region, metric, kind] = typical(sample, size)
     for span in range(SPANS):
-        waiting, moments = memory.waiting_spans[region, metric, window % HISTORY, span], memory.moments[region, metric, span]
+        waiting, moments = (
+            memory.waiting_spans[region, metric, window % HISTORY, span],
+            memory.moments[region, metric, span],
+        )
         score, vehicles, waiting[1] = waiting[0], waiting[1], 0
         if vehicles:
-            for i, term in enumerate((1.0, float(score) * 1.0, float(score) * score * 1.0, resampling_variance(vehicles))):
+            for i, term in enumerate(
+                (1.0, float(score) * 1.0, float(score) * score * 1.0, resampling_variance(vehicles))
+            ):
                 moments[i] += term - min(rule.forgetting, 0.5 / LEAST_WINDOWS) * moments[i]

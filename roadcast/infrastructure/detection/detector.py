@@ -102,7 +102,11 @@ class Detector:
         cells = np.nonzero((heard[:, None] & (found.vehicles > 0)) | alerted | before)
         before, alerted, age = before[cells], alerted[cells], self._windows - self._raised[cells]
         verdicts = np.empty(len(age), VERDICT)
-        verdicts["window"], verdicts["region"], verdicts["metric"] = number, cells[0] + self._rule.first_region, cells[1]
+        verdicts["window"], verdicts["region"], verdicts["metric"] = (
+            number,
+            cells[0] + self._rule.first_region,
+            cells[1],
+        )
         for name, values in found._asdict().items():
             verdicts[name] = values[cells] * self._sign[cells[1]] if name in ("value", "baseline") else values[cells]
         verdicts["alert_windows"] = np.where(alerted | before, age, 0)

@@ -1,0 +1,83 @@
+"""Connected vehicles note their state, and send the notes to the monitoring server after each window."""
+
+from collections import deque
+from collections.abc import Mapping
+
+import numpy as np
+
+from roadcast.base.arrays import Rows
+from roadcast.base.errors import InputError
+from roadcast.cosim.clock import to_ms
+from roadcast.cosim.fleet import Kind
+from roadcast.v2x.behaviour import Context, Service
+from roadcast.v2x.reports import BYTES_ON_AIR, HEADER_BYTES, Reports, ReportSettings, Upload, report_type
+
+_WARY_S = 60.0  # how long after an alert has gone a vehicle may still drive at a lower level because of it
+_AT_CAP = 1.0  # m/s
+
+
+class Reporting(Service):
+    name = "reporting"
+
+    def __init__(self, settings: ReportSettings, window_s: float, own_columns: Mapping[str, str]) -> None:
+        """`own_columns` gives the fleet column for each of the user's metrics."""
+        self._settings, self._window_ms, self._own_columns = settings, to_ms(window_s), own_columns
+        self._type = report_type(own_columns)
+        self._notes: list[tuple[Rows, Rows, Reports]] = []
+        """Rows, their serials and their reports, for each time in this window."""
+        self._outbox: deque[tuple[int, int, int, Upload, int]] = deque()
+        """In order of time: when to send, row, serial, payload, size on air."""
+
+    def start(self, sim: Context) -> None:
+        sim.fleet.add_column("_alert_known_s", np.float64, -np.inf)
+
+    def step(self, sim: Context) -> None:
+        clock = sim.clock
+        if clock.every(self._settings.period_s):
+            self._note(sim)
+            following_ms = clock.now_ms + max(to_ms(self._settings.period_s), clock.step_ms)
+            if following_ms // self._window_ms > clock.now_ms // self._window_ms:
+                self._pack(sim)
+        outbox, now_ms, serial, alive = self._outbox, clock.now_ms, sim.fleet.serial, sim.fleet.alive
+        while outbox and outbox[0][0] <= now_ms:
+            _, row, owner, upload, size_bytes = outbox.popleft()
+            if serial[row] == owner and alive[row]:
+                sim.v2x.send_to_server(row, upload, size_bytes)
+
+    def _note(self, sim: Context) -> None:
+        fleet, now = sim.fleet, sim.clock.now
+        for hazard, knowers in sim.v2x.hazards.active():
+            if hazard.origin == 0:
+                fleet["_alert_known_s"][knowers] = now
+        # A bus at its stop is not slow traffic.
+        rows = np.flatnonzero(fleet.connected & fleet.on_road & ~fleet.at_stop & (fleet.kind == Kind.MOTOR_VEHICLE))
+        reports = np.zeros(len(rows), self._type)
+        reports["time_s"], reports["vehicle"] = now, fleet["pseudonym"][rows]
+        for name in ("x", "y", "speed", "level", "top_level"):
+            reports[name] = fleet[name][rows]
+        reports["sensor_class"] = reports["top_level"]
+        reports["heading_deg"] = (450 - np.degrees(fleet.heading[rows])) % 360
+        reports["objects"] = np.where(fleet["has_sensors"][rows], fleet["objects_detected"][rows], np.nan)
+        reports["warned"] = now - fleet["_alert_known_s"][rows] <= _WARY_S
+        reports["slowed"] = reports["warned"] & (fleet["speed_cap"][rows] <= fleet.speed[rows] + _AT_CAP)
+        for name, column in self._own_columns.items():
+            if column not in fleet or fleet[column].ndim != 1 or fleet[column].dtype.kind not in "biuf":
+                raise InputError(f"monitor.detector.metrics: vehicles have no column of numbers named {column!r}")
+            reports[name] = fleet[column][rows]
+        self._notes.append((rows, fleet.serial[rows], reports))
+
+    def _pack(self, sim: Context) -> None:
+        rows, serials, reports = zip(*self._notes, strict=True)
+        self._notes = []
+        order = np.argsort(np.concatenate(serials), kind="stable")
+        whole = np.frombuffer(b"".join(part.tobytes() for part in reports), self._type).take(order).tobytes()
+        owners, first, counts = np.unique(np.concatenate(serials)[order], return_index=True, return_counts=True)
+        senders = np.concatenate(rows)[order][first]
+        wait = sim.draws.uniform("report upload", sim.fleet.key[senders], sim.clock.tick) * self._settings.spread_s
+        due_ms, size = sim.clock.now_ms + (wait * 1000).astype(np.int64), self._type.itemsize
+        on_air = BYTES_ON_AIR + 2 * len(self._own_columns)
+        parcels = [
+            (due, row, owner, Upload(whole[start * size : (start + count) * size]), HEADER_BYTES + count * on_air)
+            for due, row, owner, start, count in np.column_stack([due_ms, senders, owners, first, counts]).tolist()
+        ]
+        self._outbox = deque(sorted([*self._outbox, *parcels]))
