@@ -1,12 +1,13 @@
 """The decision itself: scores, operating domains and hysteresis, for one vehicle or many."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from roadcast.agents.autonomy.cases import Cases
 from roadcast.agents.autonomy.knowledge import ASSUMED_RATINGS, MEMORY, Knowledge, Ratings
-from roadcast.agents.autonomy.memory import Profiles, read_memory, read_profiles
+from roadcast.agents.autonomy.memory import Profiles, read_memory, read_profiles, write_memory
 from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.agents.autonomy.situation import ALL_CONTEXTS, LEVELS, Inputs, Situation
 from roadcast.base.arrays import Bools, Floats, Ints
@@ -90,6 +91,10 @@ class Cloas:
         good = contexts[successful], features[successful]
         self.cases.store(*good, self._score(*good))
         self.cases.drop(contexts[~successful], features[~successful])
+
+    def save(self, path: Path | str) -> None:
+        """Write profiles, knowledge and cases to a JSON file, for the setting `memory`."""
+        write_memory(Path(path), self.profiles, self.knowledge, self.cases)
 
     def learn(self, ratings: Ratings) -> None:
         self.knowledge.learn(ratings)

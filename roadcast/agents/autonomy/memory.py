@@ -94,6 +94,8 @@ def read_memory(path: Path, knowledge: Knowledge, cases: Cases) -> Profiles:
     knowledge.probabilities = np.array(memory.probabilities)
     if not np.allclose(knowledge.probabilities.sum(axis=-1), 1):
         raise InputError(f"{path} has probabilities that do not sum to 1")
+    if not all(map(any, [*memory.profiles.values(), *memory.pool])):
+        raise InputError(f"{path} has a profile whose weights are all 0")
     knowledge.refresh()
     for age, case in enumerate(memory.cases, 1):
         place_in_cases = case.context, cases.age[case.context].argmin()

@@ -8,7 +8,7 @@ import numpy as np
 
 from roadcast.agents.autonomy import context
 from roadcast.agents.autonomy.cloas import Cloas, Decision, Hysteresis
-from roadcast.agents.autonomy.memory import FILE_NAME, write_memory
+from roadcast.agents.autonomy.memory import FILE_NAME
 from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.agents.autonomy.situation import LEVELS, ROAD_CONDITIONS, ROAD_TYPES, Situation
 from roadcast.agents.autonomy.trips import TripLearning
@@ -105,7 +105,7 @@ class Autonomy(Service):
     def finish(self, sim: Context) -> None:
         self._trips.digest(sim, last=True)
         if self.folder:
-            write_memory(self.folder / FILE_NAME, self.cloas.profiles, self.cloas.knowledge, self.cloas.cases)
+            self.cloas.save(self.folder / FILE_NAME)
 
     def metrics(self) -> Mapping[str, float | None]:
         return {**self._counts, "trips_rated": self._trips.trips_rated}

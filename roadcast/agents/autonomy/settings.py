@@ -83,7 +83,7 @@ class Response(Settings):
 
 
 # Our assumptions. A jam, a brake light or other vehicles' hand-overs say nothing against a vehicle's own automation.
-RESPONSES = {
+RESPONSES: dict[Cause, Response | None] = {
     Cause.SENSORS_DEGRADED: Response(highest_level=2),
     Cause.LOW_VISIBILITY: Response(highest_level=2),
     Cause.ROAD_WORKS: Response(highest_level=2),

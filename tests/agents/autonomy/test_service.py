@@ -24,7 +24,7 @@ def test_nearly_everyone_drives_automated_in_fair_weather(speed, top_level):
 
 @pytest.mark.parametrize("danger", [0.05, 1.0])
 def test_vehicles_hand_over_before_a_region_of_degraded_sensors_and_resume_after_it(danger):
-    rig = fleet_of(100)
+    rig = fleet_of(100, weight_spread=0.2)
     rig.run(5)
     rig.warn(Cause.SENSORS_DEGRADED, 3000, 4000, danger)
     rig.run(30)
@@ -36,7 +36,8 @@ def test_vehicles_hand_over_before_a_region_of_degraded_sensors_and_resume_after
     rig.run(13)
     assert (rig.fleet.level[rig.rows] == 4).all()
     assert set(rig.table("takeovers").reason) == {"warning: sensors_degraded"}
-    assert len(rig.table("level_changes").query("to_level > from_level")) == len(rig.table("takeovers")) == 100
+    assert len(rig.table("level_changes").query("reason == 'all clear'")) == 100
+    assert len(rig.table("takeovers")) == 100
 
 
 def test_a_warning_about_this_very_place_is_answered_at_once_and_the_all_clear_lifts_it():
