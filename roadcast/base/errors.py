@@ -11,3 +11,10 @@ class SumoError(InputError):
 
 class StationGone(LookupError):
     """An agent was used after it left the simulation."""
+
+
+class AppError(Exception):
+    """A user's app raised an exception, which is this one's `__cause__`."""
+
+    def __init__(self, app: str, callback: str, station: str, now: float, error: Exception) -> None:
+        super().__init__(f"{app}.{callback} failed on {station!r} at {now:g} s: {type(error).__name__}: {error}")

@@ -12,10 +12,11 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
-def _find(path: Path, info: ValidationInfo) -> Path:
-    folder = (info.context or {}).get("folder", Path.cwd())
-    found: Path = (folder / path.expanduser()).resolve()
-    if not found.exists():
+def find_input(path: Path, info: ValidationInfo) -> Path:
+    context = info.context or {}
+    found: Path = (context.get("folder", Path.cwd()) / path.expanduser()).resolve()
+    # A stored run must open after its inputs have gone.
+    if not found.exists() and not context.get("stored"):
         raise ValueError(f"{found} does not exist")
     return found
 
@@ -23,5 +24,5 @@ def _find(path: Path, info: ValidationInfo) -> Path:
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
-InputPath = Annotated[Path, AfterValidator(_find)]
+InputPath = Annotated[Path, AfterValidator(find_input)]
 """A file or folder that must exist. In a scenario file it is relative to that file."""

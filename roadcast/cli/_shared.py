@@ -1,0 +1,33 @@
+"""Options and output that several commands have in common."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The result folder; by default a new one under runs/.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key, as in fleet.automated=0.3."),
+]
+
+
+def parse_overrides(texts: Sequence[str] | None) -> dict[str, Any]:
+    from roadcast.experiments.yaml_input import parse_override
+
+    return dict(parse_override(text) for text in texts or ())
+
+
+def show_metrics(metrics: Mapping[str, Any], folder: Path) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from roadcast.experiments.report.page import readable
+
+    table = Table("metric", Column("value", justify="right"), box=None)
+    for name, value in metrics.items():
+        if not isinstance(value, dict | list | tuple):
+            table.add_row(name, readable(value))
+    Console(markup=False, highlight=False).print(table)
+    print(f"\nReport: {folder / 'report.html'}")

@@ -1,0 +1,52 @@
+"""`roadcast run`."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from roadcast.cli._shared import Out, Overrides, parse_overrides, show_metrics
+from roadcast.cosim.clock import Clock
+
+
+def command(
+    scenario: Annotated[str, typer.Argument(help="A built-in name, a scenario .yaml, or a map file.")],
+    overrides: Overrides = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Decides every random draw, SUMO's too.")] = None,
+    out: Out = None,
+) -> None:
+    """Run a scenario, and write its tables and report."""
+    from roadcast.experiments.results import default_folder
+    from roadcast.experiments.runner import run
+    from roadcast.experiments.scenario import Scenario
+
+    settings = Scenario.load(scenario, parse_overrides(overrides) | ({} if seed is None else {"seed": seed}))
+    with _progress_bar() as show:
+        result = run(settings, out=out or default_folder(settings.name), progress=show)
+    timing = result.summary["timing"]
+    show_metrics(result.metrics | {"real-time factor": timing["real_time_factor"]}, result.folder)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Clock], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    columns = (BarColumn(), "{task.description}", TimeRemainingColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task("starting (the first run also compiles its kernels)", total=None)
+        shown_at, shown_s = time.perf_counter(), 0.0
+
+        def show(clock: Clock) -> None:
+            nonlocal shown_at, shown_s
+            if (elapsed := time.perf_counter() - shown_at) > 0.5:
+                text = f"{clock.now:.0f} of {clock.duration_ms / 1000:g} s, {(clock.now - shown_s) / elapsed:.1f}x real time"
+                bar.update(task, description=text, completed=clock.now_ms, total=clock.duration_ms)
+                shown_at, shown_s = shown_at + elapsed, clock.now
+
+        yield show

@@ -1,0 +1,1 @@
+"""The SUMO coupler. Nothing outside this package calls SUMO."""

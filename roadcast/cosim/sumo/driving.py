@@ -1,0 +1,121 @@
+"""Sets how each vehicle drives: the style of its level, its speed cap, and what the road lets it do."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roadcast.base.arrays import Floats
+from roadcast.cosim.arbiter import GENTLE_BRAKING, Arbiter, Command
+from roadcast.cosim.clock import Clock
+from roadcast.cosim.equipment import FleetSettings
+from roadcast.cosim.fleet import Fleet, Kind
+from roadcast.cosim.sumo.connection import Connection
+from roadcast.cosim.world import World
+
+GRAVITY = 9.81
+_HEADWAY_GROWTH = 0.1  # seconds of gap per second: opened at once, a gap would mean hard braking
+_CRAWL = 1e-3  # m/s; SUMO needs a top speed above zero
+
+
+class _Type(NamedTuple):
+    """What SUMO's vehicle type had before we changed it."""
+
+    top_speed: float
+    headway: float
+    imperfection: float
+    acceleration: float
+    braking: float
+    hardest_braking: float
+
+
+class Driving:
+    """Sends SUMO only what has changed. A passive run sends what the world imposes, and nothing that agents wish."""
+
+    def __init__(
+        self,
+        sumo: Connection,
+        clock: Clock,
+        fleet: Fleet,
+        world: World,
+        arbiter: Arbiter,
+        settings: FleetSettings,
+        passive: bool,
+    ) -> None:
+        self._api, self._clock, self._fleet, self._world = sumo.api, clock, fleet, world
+        self._arbiter, self._settings, self._passive = arbiter, settings, passive
+        fleet.add_column("_type", object, None)
+        fleet.add_column("_sent_level", np.int64, 0)
+        fleet.add_column("_sent_least_headway", np.float64, 0.0)
+        fleet.add_column("_sent_headway", np.float64, np.nan)
+        fleet.add_column("_sent_top_speed", np.float64, np.inf)
+        fleet.add_column("_sent_traction", np.float64, (1.0, 1.0), shape=(2,))
+        self._opening: set[int] = set()
+        self._traction_limited = False
+
+    def send(self) -> None:
+        fleet = self._fleet
+        self._opening.difference_update(fleet.left.tolist())
+        driving = fleet.on_road & (fleet.kind == Kind.MOTOR_VEHICLE)
+        cap = self._world.speed_limit
+        if not self._passive:
+            cap = np.minimum(cap, fleet["speed_cap"])
+            restyled = (fleet.level != fleet["_sent_level"]) | (fleet["least_headway"] != fleet["_sent_least_headway"])
+            for row in sorted(self._opening.union(np.flatnonzero(driving & restyled).tolist())):
+                self._send_style(row)
+        for row in np.flatnonzero(driving & (np.minimum(cap, fleet["_sent_top_speed"]) < np.inf)).tolist():
+            self._send_top_speed(row, cap)
+        if self._traction_limited or not self._world.calm:
+            traction = np.column_stack([self._world.grip, self._world.brake_share])
+            for row in np.flatnonzero(driving & (traction != fleet["_sent_traction"]).any(axis=1)).tolist():
+                self._send_traction(row)
+                fleet["_sent_traction"][row] = traction[row]
+            self._traction_limited = bool((fleet["_sent_traction"] < 1).any())
+
+    def _type(self, row: int) -> _Type:
+        if self._fleet["_type"][row] is None:
+            vehicle, name = self._api.vehicle, self._fleet.ids[row]
+            getters = ("getMaxSpeed", "getTau", "getImperfection", "getAccel", "getDecel", "getEmergencyDecel")
+            self._fleet["_type"][row] = _Type(*(getattr(vehicle, getter)(name) for getter in getters))
+        original: _Type = self._fleet["_type"][row]
+        return original
+
+    def _send_style(self, row: int) -> None:
+        fleet, original, name = self._fleet, self._type(row), self._fleet.ids[row]
+        style = self._settings.style(int(fleet.level[row]))
+        # A car-following model that does not dawdle reports -1.
+        if fleet.level[row] != fleet["_sent_level"][row] and original.imperfection >= 0:
+            self._api.vehicle.setImperfection(name, style.imperfection if style else original.imperfection)
+        own = max(style.headway_s, self._clock.dt) if style else original.headway
+        wanted = max(own, float(fleet["least_headway"][row]))
+        present = np.nan_to_num(fleet["_sent_headway"][row], nan=original.headway)
+        headway = min(wanted, float(present) + _HEADWAY_GROWTH * self._clock.dt)
+        if headway != present:
+            self._api.vehicle.setTau(name, headway)
+        fleet["_sent_level"][row], fleet["_sent_headway"][row] = fleet.level[row], headway
+        fleet["_sent_least_headway"][row] = fleet["least_headway"][row]
+        (self._opening.add if headway < wanted else self._opening.discard)(row)
+
+    def _send_top_speed(self, row: int, cap: Floats) -> None:
+        """A cap is the vehicle's top speed, since `setSpeed` would also forbid it to brake hard for the one ahead."""
+        fleet, original, name = self._fleet, self._type(row), self._fleet.ids[row]
+        speed, sent = float(fleet.speed[row]), float(fleet["_sent_top_speed"][row])
+        if sent < original.top_speed and speed > 0:
+            # SUMO measures delay against the top speed, so it misses the time that the cap itself costs.
+            limit = self._api.lane.getMaxSpeed(self._api.vehicle.getLaneID(name))
+            free = min(limit * self._api.vehicle.getSpeedFactor(name), original.top_speed)
+            if sent < free:
+                fleet["unseen_delay"][row] += (speed / sent - speed / free) * self._clock.dt
+        wish = None if self._passive else self._arbiter.winner(row, Command.SPEED)
+        braking = wish.braking if wish else GENTLE_BRAKING
+        top_speed = max(float(cap[row]), speed - braking * self._clock.dt, _CRAWL)
+        if top_speed != sent:
+            self._api.vehicle.setMaxSpeed(name, min(top_speed, original.top_speed))
+            fleet["_sent_top_speed"][row] = top_speed
+
+    def _send_traction(self, row: int) -> None:
+        vehicle, original, name = self._api.vehicle, self._type(row), self._fleet.ids[row]
+        friction = float(self._world.grip[row]) * GRAVITY if self._world.grip[row] < 1 else np.inf
+        hardest = min(original.hardest_braking * float(self._world.brake_share[row]), friction)
+        vehicle.setAccel(name, min(original.acceleration, friction))
+        vehicle.setDecel(name, min(original.braking, hardest))
+        vehicle.setEmergencyDecel(name, hardest)

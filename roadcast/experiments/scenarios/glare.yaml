@@ -1,0 +1,22 @@
+description: >-
+  Low sun blinds the sensors on the eastbound exit of a Berlin motorway interchange, where a lorry has stopped.
+  The map and its demand ship with SUMO; map data (c) OpenStreetMap contributors.
+map: sumo:game/A10KW.sumocfg
+step: 0.1
+duration: 660
+warmup: 300
+sumo:
+  # As shipped, the demand exceeds the capacity of both approaches.
+  args: [--scale, "0.5"]
+fleet:
+  automated: 0.5
+events:
+  - kind: glare
+    start: 300
+    end: 600
+    place: {edge: "264308376"}
+    sun_azimuth_deg: 100
+  - kind: stopped_vehicle
+    start: 300
+    end: 600
+    place: {edge: "264308376", from_m: 600}

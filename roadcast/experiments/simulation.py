@@ -1,0 +1,178 @@
+"""Assembles a scenario's parts into a Mesa model that can be stepped."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+from roadcast.agents import services as vehicle_services
+from roadcast.base.draws import Draws
+from roadcast.base.errors import InputError
+from roadcast.cosim.arbiter import Arbiter
+from roadcast.cosim.fleet import Fleet
+from roadcast.cosim.model import Model
+from roadcast.cosim.recorder import Discard, Recorder
+from roadcast.cosim.sumo.connection import connect
+from roadcast.cosim.sumo.coupler import Coupler
+from roadcast.cosim.sumo.options import plan_launch
+from roadcast.cosim.world import World
+from roadcast.experiments import monitoring
+from roadcast.experiments.apps import load_behaviours
+from roadcast.experiments.measures import Measures
+from roadcast.experiments.population import Population, add_roadside_units
+from roadcast.experiments.resolve import resolve
+from roadcast.experiments.scenario import Scenario
+from roadcast.experiments.scenery import record_scenery
+from roadcast.infrastructure.placement import place_units
+from roadcast.sensing.sensors import Sensors
+from roadcast.v2x import services as message_services
+from roadcast.v2x.app_host import AppHost, Deployment
+from roadcast.v2x.behaviour import App, Context, Service
+from roadcast.v2x.stack import V2X
+
+
+class Simulation(Model):
+    """The live model. SUMO runs from `start` to `close`, or within `with`; in between, call `step` while `running`.
+
+    After a step, the clock and the agents show the moment at which that step's decisions were taken.
+    """
+
+    sim: Context
+    """What behaviours can reach, once started."""
+
+    def __init__(self, scenario: Scenario, apps: Sequence[type[App]] = (), services: Sequence[Service] = ()) -> None:
+        self._resolved = resolve(scenario)
+        super().__init__(self._resolved.clock, scenario.seed)
+        self.settings = self._resolved.scenario
+        self.network, self.fleet, self.draws = self._resolved.network, Fleet(), Draws(scenario.seed)
+        self.world = World(self.clock, self.fleet, self.network, self.draws, scenario.sensors.range_m)
+        for number, event in enumerate(scenario.events):
+            try:
+                self.world.add(event)
+            except InputError as error:
+                raise InputError(f"events.{number}: {error}") from None
+        self._sites = place_units(scenario.roadside, self.network, self._resolved.buildings)
+        for app in apps:
+            if not (isinstance(app, type) and issubclass(app, App)):
+                raise InputError(f"apps takes App classes, as each station gets an instance of its own, not {app!r}")
+        named_apps, named_services = load_behaviours(scenario.apps)
+        self._deployments = [*named_apps, *(Deployment(app, app) for app in apps)]
+        self._own_services = [*named_services, *services]
+        self.services: list[Service] = []
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        if not self.phases:
+            self.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def start(self, folder: Path | None = None, recorder: Recorder | None = None) -> Self:
+        """Start SUMO. Files go to `folder`, or to one that is removed on `close`; tables go to `recorder`."""
+        try:
+            folder = folder or Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="roadcast-")))
+            self._assemble(folder, recorder or Discard())
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def step(self) -> None:
+        if not self.phases:
+            raise RuntimeError("the simulation is not running: use `with Simulation(scenario) as model:`")
+        with self._sumo_errors():
+            super().step()
+
+    def close(self) -> None:
+        """Finish the services and stop SUMO. The metrics are complete after this."""
+        self.phases, self.running = [], False
+        self._cleanup.close()
+
+    def metrics(self) -> dict[str, float | None]:
+        metrics = {**self._coupler.metrics(), **self.sim.v2x.metrics()}
+        for service in self.services:
+            metrics |= service.metrics()
+        return metrics
+
+    def _assemble(self, folder: Path, recorder: Recorder) -> None:
+        scenario, clock, fleet, world = self.settings, self.clock, self.fleet, self.world
+        network, buildings, draws = self.network, self._resolved.buildings, self.draws
+        launch = plan_launch(
+            self._resolved.options,
+            scenario.sumo.args,
+            folder / "sumo",
+            clock,
+            scenario.seed,
+            scenario.events,
+            scenario.passive,
+        )
+        self.sumo = connect(scenario.sumo, launch.options, launch.folder / "console.log")
+        self._cleanup.callback(self.sumo.close)
+        arbiter = Arbiter(clock, fleet, recorder)
+        self._coupler = coupler = Coupler(
+            self.sumo,
+            launch,
+            clock,
+            fleet,
+            network,
+            world,
+            arbiter,
+            draws,
+            recorder,
+            scenario.fleet,
+            scenario.sumo.wreck_s,
+            scenario.passive,
+        )
+        self._cleanup.callback(coupler.close)
+        sensors = Sensors(scenario.sensors, clock, fleet, world, network, buildings, draws)
+        v2x = V2X(scenario.radio, clock, fleet, draws, recorder, buildings, scenario.roadside.backhaul_delay_s)
+        self._cleanup.callback(v2x.close)
+        self.sim = Context(self, clock, draws, network, fleet, sensors, coupler.navigator, v2x, arbiter, recorder)
+        record_scenery(recorder, network, buildings, self._sites, world.events)
+
+        self.services = self._choose_services(folder)
+        for service in self.services:
+            service.start(self.sim)
+            self._cleanup.callback(service.finish, self.sim)
+        self._cleanup.callback(coupler.catch_up)
+        add_roadside_units(fleet, self._sites, scenario.roadside.sensors)
+        with self._sumo_errors():
+            coupler.adopt()
+        self.phases = [
+            *(coupler.read, v2x.deliver, world.update, sensors.update, self._behave, coupler.send),
+            *(v2x.launch, coupler.advance, v2x.join, fleet.end_step),
+        ]
+
+    def _choose_services(self, folder: Path) -> list[Service]:
+        scenario = self.settings
+        built_in = [
+            Measures(scenario.record, self.world, scenario.sensors.impaired_below),
+            *message_services.built_in(scenario.radio),
+            *monitoring.built_in(scenario, self.world, folder),
+            *vehicle_services.built_in(scenario.decisions),
+        ]
+        own = {service.name: service for service in self._own_services if service.name}
+        chosen = [own.get(service.name, service) for service in built_in]
+        chosen += [service for service in self._own_services if service not in chosen]
+        return [Population(), *chosen, *([AppHost(self._deployments)] if self._deployments else [])]
+
+    def _behave(self) -> None:
+        sim, fleet = self.sim, self.fleet
+        entered = fleet.entered[fleet.alive[fleet.entered]]
+        for service in self.services:
+            if len(fleet.left):
+                service.on_leave(sim, fleet.left)
+            if len(entered):
+                service.on_enter(sim, entered)
+            service.step(sim)
+        sim.stations.clear()
+
+    @contextmanager
+    def _sumo_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self.sumo.failures as error:
+            raise self.sumo.explain(error) from error
