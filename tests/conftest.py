@@ -14,3 +14,8 @@ def reference_data():
     if "ROADCAST_REFERENCE_DATA" not in os.environ:
         pytest.skip("set ROADCAST_REFERENCE_DATA to the folder of reference data")
     return Path(os.environ["ROADCAST_REFERENCE_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_map_cache(tmp_path_factory):
+    os.environ["ROADCAST_CACHE"] = str(tmp_path_factory.mktemp("maps"))

@@ -152,7 +152,7 @@ class Simulation(Model):
             Measures(scenario.record, self.world, scenario.sensors.impaired_below),
             *message_services.built_in(scenario.radio),
             *monitoring.built_in(scenario, self.world, folder),
-            *vehicle_services.built_in(scenario.decisions),
+            *vehicle_services.built_in(scenario.decisions, folder),
         ]
         own = {service.name: service for service in self._own_services if service.name}
         chosen = [own.get(service.name, service) for service in built_in]

@@ -6,8 +6,9 @@ step: 0.1
 duration: 660
 warmup: 300
 sumo:
-  # As shipped, the demand exceeds the capacity of both approaches.
-  args: [--scale, "0.5"]
+  # As shipped, the map is a game: its demand is more than the roads carry, and its two signals on the side roads
+  # wait for a player. With half the demand and right of way in place of the signals, traffic is stationary.
+  args: [--scale, "0.5", --tls.all-off, "true"]
 fleet:
   automated: 0.5
 events:
