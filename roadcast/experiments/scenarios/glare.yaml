@@ -7,8 +7,8 @@ duration: 660
 warmup: 300
 sumo:
   # As shipped, the map is a game: its demand is more than the roads carry, and its two signals on the side roads
-  # wait for a player. With half the demand and right of way in place of the signals, traffic is stationary.
-  args: [--scale, "0.5", --tls.all-off, "true"]
+  # wait for a player. With half the demand and working signals, traffic is stationary.
+  args: [--scale, "0.5", --additional-files, glare-signals.add.xml]
 fleet:
   automated: 0.5
 events:
