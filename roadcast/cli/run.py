@@ -45,7 +45,8 @@ def _progress_bar() -> Iterator[Callable[[Clock], None]]:
         def show(clock: Clock) -> None:
             nonlocal shown_at, shown_s
             if (elapsed := time.perf_counter() - shown_at) > 0.5:
-                text = f"{clock.now:.0f} of {clock.duration_ms / 1000:g} s, {(clock.now - shown_s) / elapsed:.1f}x real time"
+                factor = (clock.now - shown_s) / elapsed
+                text = f"{clock.now:.0f} of {clock.duration_ms / 1000:g} s, {factor:.1f}x real time"
                 bar.update(task, description=text, completed=clock.now_ms, total=clock.duration_ms)
                 shown_at, shown_s = shown_at + elapsed, clock.now
 

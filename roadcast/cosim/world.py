@@ -52,7 +52,7 @@ class World:
         self._reset()
 
     def add(self, event: Event) -> PlacedEvent:
-        everywhere = Area(shapely.box(*self._network.bounds).buffer(_MAP_MARGIN_M, join_style="mitre"))
+        everywhere = Area(shapely.box(*(self._network.bounds + np.array([-1, -1, 1, 1]) * _MAP_MARGIN_M)))
         area = event.place.area(self._network) if event.place else everywhere
         spot = event.place.spot(self._network) if isinstance(event, Obstruction) else None
         self.events.append(PlacedEvent(f"{event.kind}#{len(self.events)}", event, area, spot))

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from roadcast.base.draws import key_of
 from roadcast.base.errors import InputError
@@ -25,7 +25,7 @@ class AppSettings(Settings):
     """`file.py:Class`, relative to the scenario file, or `package.module:Class`. The code is run."""
     share: Share = 1.0
     """The share of the stations that could run an app which get it."""
-    settings: dict[str, JsonValue] = {}
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for the class."""
 
     @model_validator(mode="before")

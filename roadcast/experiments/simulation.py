@@ -128,7 +128,8 @@ class Simulation(Model):
         )
         self._cleanup.callback(coupler.close)
         sensors = Sensors(scenario.sensors, clock, fleet, world, network, buildings, draws)
-        v2x = V2X(scenario.radio, clock, fleet, draws, recorder, buildings, scenario.roadside.backhaul_delay_s)
+        delay_s = scenario.roadside.backhaul_delay_s
+        v2x = V2X(scenario.radio, clock, fleet, draws, recorder, buildings, delay_s, network=network, folder=folder)
         self._cleanup.callback(v2x.close)
         self.sim = Context(self, clock, draws, network, fleet, sensors, coupler.navigator, v2x, arbiter, recorder)
         record_scenery(recorder, network, buildings, self._sites, world.events)

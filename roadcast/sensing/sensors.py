@@ -104,7 +104,8 @@ class Sensors:
         track = fleet.key[observer] * np.uint64(0x9E3779B97F4A7C15) ^ fleet.key[what] ^ self._stream
 
         def noisy(column: str, spread: float) -> Floats:
-            return fleet[column][what] + spread * self._draws.normal(f"detected {column}", track, self._clock.tick)
+            true: Floats = fleet[column][what]
+            return true + spread * self._draws.normal(f"detected {column}", track, self._clock.tick)
 
         return Detections(
             observer,
@@ -149,7 +150,7 @@ class Sensors:
     def _find_missed(self) -> dict[int, list[int]]:
         fleet, world, settings = self._fleet, self._world, self._settings
         clear_m = min(settings.range_m * (1 - CONSPICUITY_SPREAD), settings.eye_range_m / 2)
-        if world.calm and _stopping_m(fleet.speed.max()) <= clear_m:
+        if world.calm and _stopping_m(fleet.speed).max() <= clear_m:
             return {}
         rows = np.flatnonzero(fleet.on_road & (fleet.kind == Kind.MOTOR_VEHICLE))
         sensor_m = settings.range_m * world.sensor_share[rows] * fleet["has_sensors"][rows]

@@ -53,7 +53,7 @@ def grid_of(bodies: Bodies, members: Ints) -> Grid:
 def _in_view(
     observers: Bodies, me: int, targets: Bodies, grid: Grid, radius: float, half_angle: float, found: Ints, gaps: Floats
 ) -> int:
-    """List the targets whose gap, body to body, is within the radius and that lie in the cone ahead. Returns how many."""
+    """List the targets in the cone ahead whose gap, body to body, is within the radius. Returns how many."""
     x, y, count = observers.x[me], observers.y[me], 0
     east, north, least_cosine = np.cos(observers.heading[me]), np.sin(observers.heading[me]), np.cos(half_angle)
     reach = radius + observers.length[me] / 2 + _LONGEST_HALF_M
@@ -91,7 +91,7 @@ def detect(
     stream: np.uint64,
     scan: int,
 ) -> tuple[Ints, Ints]:
-    """Each detection in one scan, as an index into `rows` and a target. Range and angle are given for each of `rows`."""
+    """Each detection in one scan, as an index into `rows` and a target. Each row has its own range and angle."""
     found, gaps = np.empty(len(grid.members), np.int64), np.empty(len(grid.members))
     who, what = [0][:0], [0][:0]
     for i, me in enumerate(rows):

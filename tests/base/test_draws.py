@@ -16,5 +16,7 @@ def test_draws_have_their_distributions_and_differ_by_seed_purpose_and_counter()
     keys = np.arange(20_000)
     assert stats.kstest(Draws(1).uniform("a", keys), "uniform").pvalue > 0.01
     assert stats.kstest(Draws(1).normal("a", np.zeros(20_000), keys), "norm").pvalue > 0.01
-    variants = [Draws(seed).uniform(purpose, keys, counter) for seed in (1, 2) for purpose in "ab" for counter in (0, 1)]
+    variants = [
+        Draws(seed).uniform(purpose, keys, counter) for seed in (1, 2) for purpose in "ab" for counter in (0, 1)
+    ]
     assert np.abs(np.corrcoef(variants) - np.eye(8)).max() < 0.03

@@ -18,12 +18,16 @@ def seen_from_first(x, y, heading, range_m, half_angle, buildings=()):
     return set(detect(bodies, np.array([0]), *view, bodies, grid, walls, 0.0, np.uint64(1), 0)[1].tolist())
 
 
-@given(st.integers(0, 99), st.floats(0, 6.28), st.floats(10, 400), st.floats(0.1, np.pi), st.sampled_from([0, -5e3, 5e6]))
+@given(
+    st.integers(0, 99), st.floats(0, 6.28), st.floats(10, 400), st.floats(0.1, np.pi), st.sampled_from([0, -5e3, 5e6])
+)
 def test_all_that_is_near_and_in_view_is_detected_and_nothing_else(seed, heading, range_m, half_angle, origin):
     x, y = origin + np.random.default_rng(seed).uniform(-300, 300, (2, 200))
     distance, bearing = np.hypot(x - x[0], y - y[0]), np.arctan2(y - y[0], x - x[0])
     in_view = (np.cos(bearing - heading) >= np.cos(half_angle)) & (distance > 0)
-    surely, maybe = (set(np.flatnonzero(in_view & (distance <= r))) for r in (range_m * (1 - CONSPICUITY_SPREAD), range_m))
+    surely, maybe = (
+        set(np.flatnonzero(in_view & (distance <= r))) for r in (range_m * (1 - CONSPICUITY_SPREAD), range_m)
+    )
     assert surely <= seen_from_first(x, y, heading, range_m, half_angle) <= maybe
 
 
@@ -35,7 +39,9 @@ def test_a_building_hides_what_is_behind_it():
 def perceived(tmp_path, events, **settings):
     """The means of what a lone automated car perceives while it drives east."""
     columns = ("objects_detected", "visibility_m", "grip", "sensor_health")
-    settings = scenario(straight(tmp_path, car()), duration=20, fleet__automated=1, passive=True, events=events, **settings)
+    settings = scenario(
+        straight(tmp_path, car()), duration=20, fleet__automated=1, passive=True, events=events, **settings
+    )
     with Simulation(settings) as model:
         samples = []
         while model.running:

@@ -8,6 +8,8 @@ from roadcast.cosim.fleet import Fleet
 from roadcast.cosim.sumo.connection import Connection
 
 _STRATEGIC, _SPEED_GAIN = 0b11, 0b110000  # bits of SUMO's lane-change mode
+_PASSES_INSIDE = "laneChangeModel.lcOvertakeRight"
+_MUCH_SLOWER = 5.0  # m/s
 _LOOKAHEAD_M = 300.0
 _SWERVE_MS = 1000  # SUMO changes lane in one step; a real vehicle needs about this long to clear an obstacle
 _MEMORY_MS = 3000
@@ -18,12 +20,14 @@ class _Blind:
     own_mode: int
     mode: int
     hidden: str = ""
+    own_passing: str | None = None
+    """The value to restore, while we let it pass on the inside."""
     last_missed_ms: int = 0
     swerves_at_ms: int = 0
 
 
 class Blindness:
-    """Ignoring a leader stops a vehicle from braking for it. To stop it steering around, its lane changes are cut."""
+    """Ignoring a leader only stops car-following. SUMO's lane-change model has to be kept from reacting too."""
 
     def __init__(self, sumo: Connection, clock: Clock, fleet: Fleet, bodies: Callable[[int], list[str]]) -> None:
         self._vehicle, self._clock, self._fleet, self._bodies = sumo.api.vehicle, clock, fleet, bodies
@@ -33,35 +37,48 @@ class Blindness:
         return row in self._blind
 
     def send(self, missed: dict[int, list[int]]) -> None:
-        now = self._clock.now_ms
-        for row in self._fleet.left.tolist():
-            self._blind.pop(row, None)
+        fleet, now = self._fleet, self._clock.now_ms
         for row in sorted(self._blind.keys() | missed.keys()):
-            name = self._fleet.ids[row]
-            if self._fleet["wrecked"][row]:
+            if fleet["wrecked"][row] or not fleet.alive[row]:
                 self._blind.pop(row, None)
                 continue
+            name, others = fleet.ids[row], missed.get(row, [])
             if row not in self._blind:
                 mode = self._vehicle.getLaneChangeMode(name)
                 self._blind[row] = _Blind(mode, mode)
             blind = self._blind[row]
-            others = {body: other for other in missed.get(row, ()) for body in self._bodies(other)}
-            if (hidden := " ".join(sorted(others))) != blind.hidden:
-                self._vehicle.setParameter(name, "carFollowModel.ignoreIDs", hidden)
-                self._vehicle.setParameter(name, "junctionModel.ignoreIDs", hidden)
-                blind.hidden = hidden
-
-            mode = blind.mode if now < blind.swerves_at_ms else blind.own_mode
+            bodies = {body for other in others for body in self._bodies(other)}
+            self._ignore(name, blind, bodies)
+            self._keep_lane(name, blind, bodies)
+            self._pass_inside(name, blind, any(fleet.speed[row] - fleet.speed[o] > _MUCH_SLOWER for o in others))
             if others:
                 blind.last_missed_ms = now
-                leader = (self._vehicle.getLeader(name, _LOOKAHEAD_M) or ("",))[0]
-                if leader in others:
-                    # Changes that follow the route stay, unless SUMO would use them to pass what stands in the lane.
-                    standing = self._vehicle.getSpeed(leader) < 0.1
-                    mode = blind.own_mode & ~(_SPEED_GAIN | _STRATEGIC if standing else _SPEED_GAIN)
-                    blind.swerves_at_ms = now + self._clock.step_ms + _SWERVE_MS
-            if mode != blind.mode:
-                self._vehicle.setLaneChangeMode(name, mode)
-                blind.mode = mode
-            if now - blind.last_missed_ms > _MEMORY_MS and mode == blind.own_mode:
+            elif now - blind.last_missed_ms > _MEMORY_MS and blind.mode == blind.own_mode:
                 del self._blind[row]
+
+    def _ignore(self, name: str, blind: _Blind, bodies: set[str]) -> None:
+        if (hidden := " ".join(sorted(bodies))) != blind.hidden:
+            self._vehicle.setParameter(name, "carFollowModel.ignoreIDs", hidden)
+            self._vehicle.setParameter(name, "junctionModel.ignoreIDs", hidden)
+            blind.hidden = hidden
+
+    def _keep_lane(self, name: str, blind: _Blind, bodies: set[str]) -> None:
+        now = self._clock.now_ms
+        mode = blind.mode if now < blind.swerves_at_ms else blind.own_mode
+        if bodies and (leader := (self._vehicle.getLeader(name, _LOOKAHEAD_M) or ("",))[0]) in bodies:
+            # Changes that follow the route stay, unless SUMO would use them to pass what stands in the lane.
+            standing = self._vehicle.getSpeed(leader) < 0.1
+            mode = blind.own_mode & ~(_SPEED_GAIN | _STRATEGIC if standing else _SPEED_GAIN)
+            blind.swerves_at_ms = now + self._clock.step_ms + _SWERVE_MS
+        if mode != blind.mode:
+            self._vehicle.setLaneChangeMode(name, mode)
+            blind.mode = mode
+
+    def _pass_inside(self, name: str, blind: _Blind, allowed: bool) -> None:
+        """Otherwise it brakes for a missed vehicle in the next lane, so as not to overtake it on the wrong side."""
+        if allowed and blind.own_passing is None:
+            blind.own_passing = self._vehicle.getParameter(name, _PASSES_INSIDE)
+            self._vehicle.setParameter(name, _PASSES_INSIDE, "1")
+        elif not allowed and blind.own_passing is not None:
+            self._vehicle.setParameter(name, _PASSES_INSIDE, blind.own_passing)
+            blind.own_passing = None

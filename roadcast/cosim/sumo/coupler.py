@@ -3,8 +3,6 @@
 import contextlib
 from pathlib import Path
 
-import numpy as np
-
 from roadcast.base.draws import Draws
 from roadcast.cosim.arbiter import Arbiter, Command
 from roadcast.cosim.clock import Clock, to_ms
@@ -15,6 +13,7 @@ from roadcast.cosim.recorder import Recorder
 from roadcast.cosim.sumo.blindness import Blindness
 from roadcast.cosim.sumo.collisions import Collisions
 from roadcast.cosim.sumo.connection import Connection
+from roadcast.cosim.sumo.delays import Delays
 from roadcast.cosim.sumo.detours import Detours
 from roadcast.cosim.sumo.driving import Driving
 from roadcast.cosim.sumo.mirror import Mirror
@@ -51,7 +50,6 @@ class Coupler:
         clock.step_ms = to_ms(sumo.api.simulation.getDeltaT())
         fleet.add_column("held", bool, False)
         fleet.add_column("wrecked", bool, False)
-        fleet.add_column("unseen_delay", np.float64, 0.0)
 
         mirror = self._mirror = Mirror(sumo, clock, fleet, network)
         self.navigator = Navigator(clock, fleet, network, draws, mirror)
@@ -61,6 +59,7 @@ class Coupler:
             sumo, clock, fleet, mirror, self._obstacles.rows, self._blindness.missed_lately, launch, wreck_s, recorder
         )
         self._driving = Driving(sumo, clock, fleet, world, arbiter, equipment, passive)
+        self._delays = Delays(sumo, clock, fleet, self._driving)
         self._stops = Stops(sumo, clock, fleet, network, mirror)
         self._detours = Detours(sumo, clock, fleet, network, arbiter, self.navigator, recorder)
         self._trips = Trips(Path(launch.options["tripinfo-output"]), clock, fleet, mirror.props, recorder)
@@ -89,6 +88,7 @@ class Coupler:
         mirror, counts = self._mirror, self._counts
         mirror.read()
         self._collisions.read()
+        self._delays.read()
         self._settle()
         if self._clock.now_ms > self._clock.warmup_ms:
             counts["vehicles_departed"] += mirror.departed
@@ -107,6 +107,7 @@ class Coupler:
             self._stops.send()
             self._detours.send(row for row, command in changed if command == Command.AVOID)
             self._blindness.send(self._world.missed)
+        self._delays.watch()
 
     def close(self) -> None:
         """Stop SUMO, which then writes the trips that are still under way."""
@@ -114,7 +115,7 @@ class Coupler:
             self.read()
         self._trips.note(self._mirror.vehicles.values())
         self._sumo.close()
-        self._trips.read()
+        self._trips.read_to_end()
 
     def metrics(self) -> dict[str, float | None]:
         return {

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadcast.base.arrays import Floats
+from roadcast.base.arrays import Bools, Floats
 from roadcast.cosim.arbiter import GENTLE_BRAKING, Arbiter, Command
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.equipment import FleetSettings
@@ -51,6 +51,13 @@ class Driving:
         fleet.add_column("_sent_traction", np.float64, (1.0, 1.0), shape=(2,))
         self._opening: set[int] = set()
         self._traction_limited = False
+
+    @property
+    def capped(self) -> Bools:
+        return self._fleet["_sent_top_speed"] < np.inf
+
+    def own_top_speed(self, row: int) -> float:
+        return self._type(row).top_speed
 
     def send(self) -> None:
         fleet = self._fleet
@@ -99,12 +106,6 @@ class Driving:
         """A cap is the vehicle's top speed, since `setSpeed` would also forbid it to brake hard for the one ahead."""
         fleet, original, name = self._fleet, self._type(row), self._fleet.ids[row]
         speed, sent = float(fleet.speed[row]), float(fleet["_sent_top_speed"][row])
-        if sent < original.top_speed and speed > 0:
-            # SUMO measures delay against the top speed, so it misses the time that the cap itself costs.
-            limit = self._api.lane.getMaxSpeed(self._api.vehicle.getLaneID(name))
-            free = min(limit * self._api.vehicle.getSpeedFactor(name), original.top_speed)
-            if sent < free:
-                fleet["unseen_delay"][row] += (speed / sent - speed / free) * self._clock.dt
         wish = None if self._passive else self._arbiter.winner(row, Command.SPEED)
         braking = wish.braking if wish else GENTLE_BRAKING
         top_speed = max(float(cap[row]), speed - braking * self._clock.dt, _CRAWL)

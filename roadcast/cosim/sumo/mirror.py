@@ -168,7 +168,7 @@ class Mirror:
     def _read_slow_columns(self, rows: Rows) -> None:
         fleet, number = self._fleet, self._network.edge_number.get
         roads = self._sumo.read("vehicle", "getRoadID", fleet.names(rows))
-        fleet.edge[rows] = list(map(number, roads, fleet.edge[rows].tolist()))
+        fleet.edge[rows] = np.fromiter(map(number, roads, fleet.edge[rows].tolist()), np.int64, len(rows))
         fleet.at_stop[rows] = False
         halted = rows[fleet.speed[rows] < 0.1]
         states = np.fromiter(self._sumo.read("vehicle", "getStopState", fleet.names(halted)), np.int64, len(halted))

@@ -115,9 +115,7 @@ class Obstacles:
                 if self._traffic_within(poses[lane], half[lane], crossing.accepted_gap_s):
                     stride = max(near[lane] - front, 0.0)
                     break
-                body = self._add_body(obstacle, lane, width)
-                self._sumo.api.vehicle.moveTo(body, lanes[lane].getID(), self._front(obstacle.spot, width))
-                self.rows[body] = obstacle.row
+                self.rows[self._add_body(obstacle, lane, width, at_once=True)] = obstacle.row
             elif not covered and lane in obstacle.bodies:
                 self._remove_body(obstacle.bodies.pop(lane))
         obstacle.crossed_m += stride
@@ -142,7 +140,7 @@ class Obstacles:
         x, y = self._sumo.api.simulation.convert2D(self._network.edge_ids[edge], along_m, lane)
         return x, y, float(self._network.pose([edge], [along_m])[2][0])
 
-    def _add_body(self, obstacle: _Obstacle, lane: int, length_m: float) -> str:
+    def _add_body(self, obstacle: _Obstacle, lane: int, length_m: float, at_once: bool = False) -> str:
         api, edge = self._sumo.api, self._network.edge_ids[obstacle.spot.edge]
         body, front = f"{obstacle.event.name}.{lane}", self._front(obstacle.spot, length_m)
         api.vehicletype.copy("DEFAULT_VEHTYPE", body)
@@ -153,6 +151,8 @@ class Obstacles:
         api.vehicletype.setShapeClass(body, "truck")
         api.route.add(body, [edge])
         api.vehicle.add(body, body, body, departLane=str(lane), departPos=str(front), departSpeed="0")
+        if at_once:
+            api.vehicle.moveTo(body, f"{edge}_{lane}", front)  # before the stop is set, or libsumo crashes
         api.vehicle.setStop(body, edge, front, lane, FOREVER_S)
         api.vehicle.setLaneChangeMode(body, 0)
         self._props.add(body)

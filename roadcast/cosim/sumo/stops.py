@@ -59,11 +59,9 @@ class Stops:
                 self._release(row, self._halts.pop(row))
         for row in np.flatnonzero(wanted).tolist():
             halt = self._halts.setdefault(row, _Halt(Stop(fleet["stop_order"][row])))
-            if halt.place and fleet.speed[row] < _AT_REST and self._vehicle.isStopped(fleet.ids[row]):
-                fleet["unseen_delay"][row] += self._clock.dt  # SUMO counts no delay at a stop
-            elif halt.place is None and fleet.on_road[row]:
+            if halt.place is None and fleet.on_road[row]:
                 self._bring_to_rest(row, halt)
-                fleet["held"][row] = halt.place is not None
+                fleet["held"][row] = halt.place is not None or halt.speed_mode is not None
 
     def _bring_to_rest(self, row: int, halt: _Halt) -> None:
         name, speed = self._fleet.ids[row], float(self._fleet.speed[row])

@@ -1,5 +1,6 @@
 """The `trips` table. Its figures are SUMO's own, read from its trip output as that grows."""
 
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -10,6 +11,8 @@ from sumolib.miscutils import parseTime
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet
 from roadcast.cosim.recorder import VEHICLE, Column, Recorder
+
+_PATIENCE_S = 5.0
 
 
 class _Facts(NamedTuple):
@@ -26,7 +29,7 @@ class Trips:
         self._path, self._clock, self._fleet, self._props = path, clock, fleet, props
         self._parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
         self._root: Element | None = None
-        self._bytes_read = 0
+        self._bytes_read, self._complete = 0, False
         self._facts: dict[str, _Facts] = {}
         self._counted = self._unfinished = self._not_started = 0
         self._delay_s = 0.0
@@ -66,10 +69,20 @@ class Trips:
                     moment, element = cast(tuple[str, Element], event)
                     if self._root is None:
                         self._root = element
+                    elif element is self._root:
+                        self._complete = True
                     elif moment == "end" and element.tag == "tripinfo" and element.attrib["id"] not in self._props:
                         self._add(element)
                 if self._root is not None:
                     del self._root[:-1]
+
+    def read_to_end(self) -> None:
+        """A SUMO that we did not start goes on writing for a moment after it is told to close."""
+        give_up = time.monotonic() + _PATIENCE_S
+        self.read()
+        while not self._complete and time.monotonic() < give_up:
+            time.sleep(0.05)
+            self.read()
 
     def metrics(self) -> dict[str, float | None]:
         """Unfinished trips count with the delay that they have so far, so that a gridlock never looks fast."""
@@ -91,9 +104,7 @@ class Trips:
             outcome = "collided"
         else:
             outcome = "unfinished" if arrival < 0 else "removed" if trip.get("vaporized") else "arrived"
-        depart_s, arrival_s = (
-            None if time < 0 else round(time - clock.begin_ms / 1000, 3) for time in (depart, arrival)
-        )
+        depart_s, arrival_s = (None if at < 0 else round(at - clock.begin_ms / 1000, 3) for at in (depart, arrival))
         delay = loss + facts.unseen_delay
         self._table.add(
             vehicle=trip["id"],

@@ -127,7 +127,9 @@ def test_a_command_to_a_vehicle_that_has_arrived_is_a_counted_no_op(tmp_path):
         def on_leave(self, sim, rows):
             sim.arbiter.limit_speed(rows, 1, until=1000, reason="late")
 
-    result = run(scenario(straight(tmp_path, car() + car("next", depart=15), length=300), duration=40), services=[Late()])
+    result = run(
+        scenario(straight(tmp_path, car() + car("next", depart=15), length=300), duration=40), services=[Late()]
+    )
     assert result.metrics["late_commands"] == 2
     assert result.table("trips").duration_s.max() < 11
 

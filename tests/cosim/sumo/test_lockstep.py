@@ -25,12 +25,16 @@ def assert_trips_equal_plain_sumo(result, configuration, tmp_path):
     begin, output = result.summary["sumo_begin_s"], tmp_path / "plain.xml"
     end, seed = begin + result.scenario.duration, result.scenario.seed
     unfinished = "--tripinfo-output.write-unfinished"
-    run_tool("sumo", ["-c", configuration, "--end", str(end), "--seed", str(seed), "--tripinfo-output", output, unfinished])
+    run_tool(
+        "sumo", ["-c", configuration, "--end", str(end), "--seed", str(seed), "--tripinfo-output", output, unfinished]
+    )
     keys = ("depart", "duration", "routeLength", "timeLoss")
     plain = {t.get("id"): [float(t.get(key)) for key in keys] for t in ElementTree.parse(output).iter("tripinfo")}
     trips = result.table("trips").query("outcome != 'not_started'")
     assert len(plain) > 10
-    assert {t.vehicle: [round(t.depart_s + begin, 2), t.duration_s, t.length_m, t.delay_s] for t in trips.itertuples()} == plain
+    assert {
+        t.vehicle: [round(t.depart_s + begin, 2), t.duration_s, t.length_m, t.delay_s] for t in trips.itertuples()
+    } == plain
 
 
 def assert_same(one, other):
@@ -122,7 +126,9 @@ def test_sumo_gui_gives_the_same_results(tmp_path, monkeypatch):
 @pytest.mark.parametrize("interface", ["libsumo", "traci"])
 @pytest.mark.parametrize("depart", [0, 500], ids=["at the start", "in mid-run"])
 def test_an_error_of_sumo_names_its_cause_and_the_next_run_works(tmp_path, capfd, interface, depart):
-    traffic = car("a") + car("b", depart=depart * 0.5) + car("c", depart=depart) + car("lost", depart=depart, route="nowhere")
+    traffic = (
+        car("a") + car("b", depart=depart * 0.5) + car("c", depart=depart) + car("lost", depart=depart, route="nowhere")
+    )
     broken = straight(tmp_path / "broken", traffic, options='<step-length value="1"/>')
     with pytest.raises(InputError, match="nowhere"):
         run(scenario(broken, sumo__interface=interface))
@@ -139,7 +145,9 @@ def test_every_output_goes_to_the_runs_folder(tmp_path, monkeypatch):
     loop = '<inductionLoop id="loop" lane="road_0" pos="50" period="5" file="counts.xml"/><include href="a/more.xml"/>'
     device = '<param key="has.ssm.device" value="true"/>'
     traffic = car(inner=device + '<param key="device.ssm.file" value="mine.xml"/>') + car("other", 3, inner=device)
-    options = f'<fcd-output value="{elsewhere}/fcd.xml"/><summary value="../summary.xml"/><tripinfo-output value="t.xml"/>'
+    options = (
+        f'<fcd-output value="{elsewhere}/fcd.xml"/><summary value="../summary.xml"/><tripinfo-output value="t.xml"/>'
+    )
     road = straight(inputs, traffic, length=300, options=options, additional=loop)
     before = sorted(tmp_path.rglob("*"))
     result = run(scenario(road, duration=20))

@@ -37,15 +37,23 @@ def test_the_pose_is_the_centre_and_anticlockwise_from_east(tmp_path):
         for _ in range(20):
             model.step()
         ego, front = agent(model, "ego"), model.sumo.api.vehicle.getPosition("ego")
+        behind = (5 / 2 + 10 * 0.1) / math.sqrt(2)  # half its length, and the step that SUMO has since taken
         assert ego.heading == pytest.approx(0.75 * math.pi)
-        assert (ego.x - front[0], ego.y - front[1]) == pytest.approx((2.5 / math.sqrt(2), -2.5 / math.sqrt(2)))
+        assert (ego.x - front[0], ego.y - front[1]) == pytest.approx((behind, -behind), abs=1e-3)
 
 
 @INTERFACES
 def test_a_teleporting_vehicle_stays_the_same_agent_and_derives_nothing_from_the_jump(tmp_path, interface):
-    # Both later edges are blocked along their whole length, so the teleport takes a while.
-    long = '<vType id="long" length="380"/><route id="main" edges="main"/>'
-    block = car("block", type="long", route="main", departPos=385, departSpeed=0, inner='<stop lane="main_0" endPos="385" duration="200"/>')
+    # The next edge is blocked along its whole length, so the teleport takes a while.
+    long = '<vType id="long" length="386"/><route id="main" edges="main"/>'
+    block = car(
+        "block",
+        type="long",
+        route="main",
+        departPos=387,
+        departSpeed=0,
+        inner='<stop lane="main_0" endPos="387" duration="60"/>',
+    )
     road = fork(tmp_path, long + block + car(), options='<time-to-teleport value="5"/>')
     settings = scenario(road, duration=100, sumo__interface=interface, fleet__automated=0)
     identity, on_road, x, acceleration, odometer = follow(settings, "ego", "on_road", "x", "acceleration", "odometer")
@@ -91,7 +99,9 @@ def test_an_agent_that_has_left_never_reads_its_successors_row(tmp_path):
 
 
 def test_times_count_from_a_begin_time_in_any_spelling_and_off_the_step_grid(tmp_path):
-    options = '<begin value="15:0:0"/><end value="15:0:30"/><step-length value="0.3"/><human-readable-time value="true"/>'
+    options = (
+        '<begin value="15:0:0"/><end value="15:0:30"/><step-length value="0.3"/><human-readable-time value="true"/>'
+    )
     result = run(scenario(straight(tmp_path, car(depart=54001), length=300, options=options)))
     assert (result.scenario.duration, result.scenario.step, result.summary["sumo_begin_s"]) == (30, 0.3, 54000)
     assert result.table("trips").depart_s[0] == pytest.approx(1.2)
@@ -120,7 +130,12 @@ def test_trams_bicycles_and_persons_are_sensed_but_not_automated(tmp_path, inter
     types = '<vType id="tram" vClass="tram" maxSpeed="2"/><vType id="bike" vClass="bicycle" maxSpeed="2"/>'
     others = car("tram", type="tram", departPos=140, lane=1) + car("bike", type="bike", departPos=100, lane=2)
     walker = '<person id="ego" depart="0" departPos="80"><walk edges="road" arrivalPos="200"/></person>'
-    settings = scenario(straight(tmp_path, types + others + walker + car(departSpeed=0, lane=1), lanes=3), fleet__automated=1, sensors__dropout=0, sumo__interface=interface)
+    settings = scenario(
+        straight(tmp_path, types + others + walker + car(departSpeed=0, lane=1), lanes=3),
+        fleet__automated=1,
+        sensors__dropout=0,
+        sumo__interface=interface,
+    )
     with Simulation(settings) as model:
         for _ in range(5):
             model.step()
@@ -140,7 +155,8 @@ def test_raw_utm_coordinates_keep_their_precision(tmp_path):
 def test_gzipped_and_latin_1_files_open_under_any_configuration_name(tmp_path):
     road = straight(tmp_path, "", length=300)
     (tmp_path / "map.net.xml.gz").write_bytes(gzip.compress((tmp_path / "map.net.xml").read_bytes()))
-    routes = '<?xml version="1.0" encoding="ISO-8859-1"?><routes><trip id="Müller" depart="0" from="road" to="road"/></routes>'
+    routes = '<?xml version="1.0" encoding="ISO-8859-1"?>'
+    routes += '<routes><trip id="Müller" depart="0" from="road" to="road"/></routes>'
     (tmp_path / "map.rou.xml").write_bytes(routes.encode("latin-1"))
     (renamed := tmp_path / "old.sumo.cfg").write_text(road.read_text().replace("net.xml", "net.xml.gz"))
     assert list(run(scenario(renamed, duration=30)).table("trips").vehicle) == ["Müller"]
