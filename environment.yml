@@ -6,4 +6,4 @@ dependencies:
   - python=3.12
   - pip
   - pip:
-      - .[pcap,pipeline]
+      - .[viz,carla,learn,pcap,pipeline]

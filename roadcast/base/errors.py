@@ -9,6 +9,13 @@ class SumoError(InputError):
     """SUMO refused its input or stopped."""
 
 
+class MissingExtra(InputError):
+    """A feature needs packages that the core install leaves out."""
+
+    def __init__(self, extra: str, error: ImportError) -> None:
+        super().__init__(f'this needs the {extra} extra ({error}). In roadcast\'s folder: pip install ".[{extra}]"')
+
+
 class StationGone(LookupError):
     """An agent was used after it left the simulation."""
 
