@@ -124,6 +124,59 @@ class Crossing(Obstruction):
     """It enters a lane once no vehicle on it is nearer than this."""
 
 
+class VehicleFault(Event):
+    """Strikes a vehicle once, while it is in the place. The fault then travels with the vehicle."""
+
+    share: Share = 0.05
+    """The share of motor vehicles that it strikes."""
+    vehicles: tuple[str, ...] = ()
+    """SUMO's ids of the vehicles that it strikes, in place of a share."""
+    within_s: NonNegative = 30.0
+    """It strikes at a random moment within this time after the vehicle is first in the place."""
+
+
+class PartFault(VehicleFault):
+    """The part is weak at first. Then it fails, or recovers."""
+
+    weak_s: NonNegative = 30.0
+    """The mean of the exponentially distributed time for which it is weak."""
+    fails: Share = 0.7
+    """The chance that it then fails."""
+
+
+class BrakeFault(PartFault):
+    """Weak brakes have half their strength, and failed ones a tenth."""
+
+    kind: Literal["brake_fault"] = "brake_fault"
+
+
+class SteeringFault(PartFault):
+    """Weak steering still holds the lane. Once it has failed, a vehicle that drives on runs off the road."""
+
+    kind: Literal["steering_fault"] = "steering_fault"
+    holds_lane_s: Positive = 6.0
+    """How far it gets: half to one and a half times the distance of this time, at its speed when the steering fails."""
+
+
+class EnergyLoss(VehicleFault):
+    """A battery or tank loses most of its content. A vehicle that runs out rolls to a halt in its lane."""
+
+    kind: Literal["energy_loss"] = "energy_loss"
+    range_left_m: Positive = 1500.0
+    """The range that is left is drawn evenly from a fifth of this up to this."""
+
+
 AnyEvent = Annotated[
-    Glare | Darkness | Fog | Ice | SensorFault | RoadWorks | StoppedVehicle | Crossing, Field(discriminator="kind")
+    Glare
+    | Darkness
+    | Fog
+    | Ice
+    | SensorFault
+    | RoadWorks
+    | StoppedVehicle
+    | Crossing
+    | BrakeFault
+    | SteeringFault
+    | EnergyLoss,
+    Field(discriminator="kind"),
 ]

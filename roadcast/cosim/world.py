@@ -47,6 +47,8 @@ class World:
         self.events: list[PlacedEvent] = []
         self.missed: dict[int, list[int]] = {}
         """For each vehicle, the rows ahead that neither its sensors nor its driver have noticed. Sensing sets it."""
+        self.off_road: list[int] = []
+        """The vehicles that have just run off the road."""
         self.calm = True
         """Whether every array is at its undisturbed value."""
         self._reset()
@@ -71,7 +73,7 @@ class World:
         size = self._fleet.capacity
         self.sensor_share, self.reported_share, self.eye_share, self.grip, self.brake_share = np.ones((5, size))
         self.visibility_m, self.speed_limit = np.full((2, size), np.inf)
-        self.calm = True
+        self.calm, self.off_road = True, []
 
     def _apply(self, placed: PlacedEvent, rows: Rows) -> None:
         self.calm = False

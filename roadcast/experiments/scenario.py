@@ -12,6 +12,7 @@ from roadcast.base.errors import InputError
 from roadcast.base.settings import NonNegative, Settings
 from roadcast.cosim.equipment import FleetSettings
 from roadcast.cosim.events import AnyEvent
+from roadcast.cosim.faults import FaultSettings
 from roadcast.cosim.sumo.settings import SumoSettings
 from roadcast.experiments.apps import AppSettings
 from roadcast.experiments.catalogue import built_in_scenarios
@@ -53,6 +54,8 @@ class Scenario(Settings):
     """Which vehicles are connected and automated."""
     sensors: SensorSettings = SensorSettings()
     """What sensors and drivers can see."""
+    faults: FaultSettings = FaultSettings()
+    """Vehicles' energy, their self-tests, and help after a breakdown."""
     radio: RadioSettings = RadioSettings()
     """The radio and its messages."""
     roadside: RoadsideSettings = RoadsideSettings()

@@ -19,6 +19,7 @@ from roadcast.cosim.sumo.options import plan_launch
 from roadcast.cosim.world import World
 from roadcast.experiments import monitoring
 from roadcast.experiments.apps import load_behaviours
+from roadcast.experiments.breakdowns import Breakdowns
 from roadcast.experiments.measures import Measures
 from roadcast.experiments.population import Population, add_roadside_units
 from roadcast.experiments.resolve import resolve
@@ -151,6 +152,7 @@ class Simulation(Model):
         scenario = self.settings
         built_in = [
             Measures(scenario.record, self.world, scenario.sensors.impaired_below),
+            Breakdowns(scenario.faults, self.world),
             *message_services.built_in(scenario.radio),
             *monitoring.built_in(scenario, self.world, folder),
             *vehicle_services.built_in(scenario.decisions, folder),

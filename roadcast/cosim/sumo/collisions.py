@@ -1,7 +1,7 @@
 """Records collisions, and leaves the wrecks on the road for a while."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from roadcast.cosim.clock import Clock, to_ms
 from roadcast.cosim.fleet import Fleet
@@ -12,6 +12,15 @@ from roadcast.cosim.sumo.options import Launch
 from roadcast.cosim.sumo.stops import UNCHECKED_SPEED
 
 _ONLY_FOUND_BY_JUNCTION_CHECKS = ("junction", "crossing", "walkingarea", "sharedLane")
+
+
+class _Crash(NamedTuple):
+    """The fields of SUMO's collisions that are recorded."""
+
+    type: str
+    colliderSpeed: float
+    victimSpeed: float
+    lane: str
 
 
 class Collisions:
@@ -39,7 +48,7 @@ class Collisions:
             time_s=TIME,
             collider=Column(str, "The vehicle that struck."),
             victim=Column(str, "The vehicle, person or event that it struck."),
-            type=Column(str, "SUMO's kind of collision, such as `collision` (from behind), `side` or `junction`."),
+            type=Column(str, "SUMO's kind, such as `collision` (from behind) or `junction`; or `run_off_road`."),
             collider_speed=Column(float, "m/s."),
             victim_speed=Column(float, "m/s."),
             collider_level=Column(int, "The SAE level at which the collider drove."),
@@ -48,7 +57,14 @@ class Collisions:
             y=Column(float, "The collider's centre, in map metres."),
         )
 
-    def read(self) -> None:
+    def read(self, off_road: Iterable[int]) -> None:
+        """`off_road` are the rows whose steering has taken them off the road, of which SUMO knows nothing."""
+        for row in off_road:
+            if self._mirror.vehicles.get(name := self._fleet.ids[row]) == row:
+                lane, speed = self._api.vehicle.getLaneID(name), self._fleet.speed[row]
+                self._record(_Crash("run_off_road", speed, 0.0, lane), [name, "road side"], row)
+                self._fleet["wrecked"][row] = True
+                self._mirror.remove(name)
         before, self._touching = self._touching, set()
         for collision in self._api.simulation.getCollisions():
             collider, victim = (self._row(name) for name in (collision.collider, collision.victim))

@@ -87,7 +87,7 @@ class Coupler:
         self.catch_up()
         mirror, counts = self._mirror, self._counts
         mirror.read()
-        self._collisions.read()
+        self._collisions.read(self._world.off_road)
         self._delays.read()
         self._settle()
         if self._clock.now_ms > self._clock.warmup_ms:
