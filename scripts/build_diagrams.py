@@ -59,6 +59,59 @@ class Builder:
         self.diagram.utility(name).fillWith(np.ravel(table).astype(float).tolist())
 
 
+def road() -> gum.InfluenceDiagram:
+    """A step is a second. Utilities are in minutes of delay; a risk is that of keeping to the action a while."""
+    build = Builder("action", ["continue", "reroute", "pull_over", "emergency_stop"])
+
+    build.root("obstacle", "time gap to the object ahead", ["near", "middle", "far"])
+    build.root("motion", "whether the gap shrinks fast", ["closing", "steady"])
+    build.root("visibility", "how far one sees", ["poor", "good"])
+    build.root("grip", "friction of the road", ["low", "good"])
+    causes = {"obstacle": (0.3, 0.1, 0), "motion": (0.15, 0), "visibility": (0.4, 0), "grip": (0.6, 0)}
+    build.noisy_or("environment", "threat of the surroundings", causes, lingers=0.4)
+
+    sound = {"good": 0.998, "weak": 0.0019, "failed": 0.0001}
+    wear = [[0.99948, 0.0005, 0.00002], [0.01, 0.965, 0.025], [0.004, 0.001, 0.995]]
+    build.chain("sensors", "health of the sensors", sound, [[0.98, 0.01, 0.01], [0.05, 0.9, 0.05], [0.05, 0.05, 0.9]])
+    build.chain("steering", "health of the steering", sound, wear)
+    build.chain("brakes", "health of the brakes", sound, wear)
+    causes = {"sensorst": (0, 0.35, 0.45), "steeringt": (0, 0.9, 1), "brakest": (0, 0.9, 1)}
+    build.noisy_or("condition", "working condition", causes, states=("good", "bad"))
+
+    drain = [[0.9989, 0.001, 0.0001], [0.01, 0.96, 0.03], [0.01, 0.02, 0.97]]
+    build.chain("energy", "energy margin", {"enough": 0.998, "lack": 0.0019, "dangerous": 0.0001}, drain)
+    build.root("warned", "distance to a warned area on the route", ["near", "far"])
+    build.root("refuge", "distance needed to pull over", ["near", "far"])
+    build.root("destination", "distance to the end of the trip", ["near", "far"])
+    causes = {"energyt": (0, 0.2, 0.95), "warned": (0.3, 0), "refuge": (0, 0.03), "destination": (0, 0.03)}
+    build.noisy_or("security", "security status", causes, lingers=0.3)
+
+    build.noisy_or("threat", "threat level", {"environmentt": (0, 0.4), "condition": (0, 0.9), "securityt": (0, 0.8)})
+
+    build.utility("cost", "what the action costs by itself", [], [0, -0.5, -7, -13])
+    build.utility("exposure", "driving on under threat", ["threat"], [[0, 0, 0, 0], [-3, -3, 0, 0]])
+    none = [0, 0, 0, 0]
+    build.utility(
+        "detour", "entering a warned area unfit", ["warned", "condition"], [[none, [-3, 0, 0, 0]], [none, none]]
+    )
+    build.utility("stranding", "running out in the lane", ["energyt"], [none, [0, -2, 0, 0], [-12, -12, 0, -3]])
+    # By the destination, near then far, and by the refuge, near then far.
+    steering = [
+        [[none, none], [none, none]],
+        [[[-2, -2, 0, 0], [-2, -2, -1, 0]], [[-10, -10, 0, 0], [-10, -10, -1, 0]]],
+        [[[-60, -60, -25, -3], [-60, -60, -45, -3]], [[-100, -100, -25, -3], [-100, -100, -45, -3]]],
+    ]
+    build.utility("running_off", "leaving the road", ["steeringt", "destination", "refuge"], steering)
+    # By the destination, and by the environment, safe then dangerous.
+    brakes = [
+        [[none, none], [none, none]],
+        [[[-1, -1, 0, 0], [-3, -3, -1, -1]], [[-6, -6, 0, 0], [-12, -12, -1, -1]]],
+        [[[-15, -15, -8, -8], [-40, -40, -20, -12]], [[-30, -30, -8, -8], [-60, -60, -20, -12]]],
+    ]
+    build.utility("striking", "not stopping in time", ["brakest", "destination", "environmentt"], brakes)
+    return build.diagram
+
+
 def underwater() -> gum.InfluenceDiagram:
     """The paper's nodes and states (its Table 1). The arcs, the tables and our reading of the names are ours."""
     build = Builder("DE", ["continue", "replan", "emergency_dump", "self_destruct"])
@@ -102,5 +155,5 @@ def underwater() -> gum.InfluenceDiagram:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else BUILT_IN
-    for make in (underwater,):
+    for make in (road, underwater):
         gum.saveID(make(), str(folder / f"{make.__name__}.bifxml"))

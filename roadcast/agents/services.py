@@ -7,6 +7,7 @@ from roadcast.agents.caution import Caution
 from roadcast.agents.driver import Drivers
 from roadcast.agents.rerouting import Rerouting
 from roadcast.agents.settings import DecisionSettings
+from roadcast.agents.threat.service import Threat
 from roadcast.v2x.behaviour import Service
 
 
@@ -15,6 +16,8 @@ def built_in(settings: DecisionSettings, folder: Path | None = None) -> list[Ser
     services: list[Service] = [Drivers(settings.driver)]
     if settings.autonomy.enabled:
         services.append(Autonomy(settings.autonomy, folder))
+    if settings.threat.method != "none":
+        services.append(Threat(settings.threat))
     if settings.caution.enabled:
         services.append(Caution(settings.caution))
     if settings.rerouting.enabled:

@@ -4,6 +4,7 @@ from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.agents.caution import CautionSettings
 from roadcast.agents.driver import DriverSettings
 from roadcast.agents.rerouting import ReroutingSettings
+from roadcast.agents.threat.settings import ThreatSettings
 from roadcast.base.settings import Settings
 
 
@@ -14,6 +15,8 @@ class DecisionSettings(Settings):
     """The choice of a level of automation (CLoAS)."""
     driver: DriverSettings = DriverSettings()
     """Attention and take-overs."""
+    threat: ThreatSettings = ThreatSettings()
+    """Whether to continue, re-route, pull over or stop at once."""
     caution: CautionSettings = CautionSettings()
     """Speed in poor visibility and on slippery roads."""
     rerouting: ReroutingSettings = ReroutingSettings()

@@ -10,6 +10,7 @@ from pathlib import Path
 import jinja2
 import matplotlib
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555")
@@ -25,6 +26,8 @@ class Section:
     table: pd.DataFrame | None = None
     folded: bool = False
     """Show only the title until the reader opens it."""
+    html: Markup | None = None
+    """An interactive part, from a template of ours that has escaped its data."""
 
 
 def new_figure(rows: int = 1, columns: int = 1, height: float = 3.2, share_x: bool = False) -> Figure:
