@@ -1,13 +1,18 @@
 """The Mesa agents' common ground. An agent holds no state of its own: its attributes read its row."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import mesa
 import numpy as np
 
 from roadcast.base.errors import StationGone
+from roadcast.maps.area import Area
 from roadcast.sensing.perception import Detections
 from roadcast.v2x.behaviour import Context
+from roadcast.v2x.messages import Cause, Hazard, Neighbours, SharedObjects
+
+RELEVANCE_M = 500.0
 
 
 class Station(mesa.Agent[Any]):
@@ -26,6 +31,44 @@ class Station(mesa.Agent[Any]):
     def now(self) -> float:
         """Seconds from the map's begin time."""
         return self._sim.clock.now
+
+    def warn(
+        self,
+        cause: Cause | str,
+        area: Area,
+        until: float,
+        relevance: Area | None = None,
+        danger: float = 0.5,
+        repeat_s: float | None = None,
+    ) -> Hazard:
+        """Raise a hazard warning. It is repeated until it expires, and relayed within 500 m unless `relevance` is given."""
+        relevance = relevance or Area(area.shape.buffer(RELEVANCE_M))
+        v2x = self._sim.v2x
+        hazard = Hazard(self._origin, v2x.new_sequence(), Cause(cause), area, relevance, self.now, until, danger)
+        return self._publish(replace(hazard, repeat_s=repeat_s))
+
+    def update(self, hazard: Hazard, **changes: Any) -> Hazard:
+        """Send a new version of one's own warning, with fields changed, such as `expires=` or `danger=`."""
+        if hazard.origin != self._origin:
+            raise ValueError(f"{self!r} cannot change a warning that another station raised")
+        latest = self._sim.v2x.hazards.latest(hazard)
+        return self._publish(replace(latest, version=latest.version + 1, **changes))
+
+    def cancel(self, hazard: Hazard) -> Hazard:
+        """Call off one's own warning."""
+        return self.update(hazard, cancelled=True)
+
+    def geocast(self, payload: Any, area: Area, size_bytes: int = 200) -> None:
+        """Send any object once to the stations in an area, through relays. They get it in `on_message`."""
+        self._sim.v2x.geocast_from_server(payload, area, size_bytes)
+
+    @property
+    def _origin(self) -> int:
+        return 0
+
+    def _publish(self, hazard: Hazard) -> Hazard:
+        self._sim.v2x.warn_from_server(hazard)
+        return hazard
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.id!r}>"
@@ -58,3 +101,34 @@ class FieldStation(Station):
     def detections(self) -> Detections:
         """The road users that its sensors detect now."""
         return self._sim.perception.detections(np.array([self.row]))
+
+    def neighbours(self) -> Neighbours:
+        """The last beacon of every station that it has heard lately."""
+        return self._sim.v2x.neighbours(self.row)
+
+    def shared_objects(self) -> SharedObjects:
+        """The road users that other stations have told it of, by collective perception."""
+        return self._sim.v2x.shared_objects(np.array([self.row]))
+
+    def hazards(self) -> list[Hazard]:
+        """The warnings that it has received and that still hold."""
+        return self._sim.v2x.hazards.known_to(self.row)
+
+    def broadcast(self, payload: Any, size_bytes: int = 200) -> None:
+        """Send any object once to the stations in radio range. They get it in `on_message`."""
+        self._sim.v2x.broadcast(self.row, payload, size_bytes)
+
+    def geocast(self, payload: Any, area: Area, size_bytes: int = 200) -> None:
+        self._sim.v2x.geocast(self.row, payload, area, size_bytes)
+
+    def send_to_server(self, payload: Any, size_bytes: int = 200) -> None:
+        """Hold any object until a road-side unit or the cellular network takes it. Server apps get it in `on_message`."""
+        self._sim.v2x.send_to_server(self.row, payload, size_bytes)
+
+    @property
+    def _origin(self) -> int:
+        return self._sim.v2x.pseudonym(self.row)
+
+    def _publish(self, hazard: Hazard) -> Hazard:
+        self._sim.v2x.warn(self.row, hazard)
+        return hazard

@@ -1,0 +1,1 @@
+"""The compiled radio: all that happens on its own microsecond timeline. `engine.Radio` is the way in."""

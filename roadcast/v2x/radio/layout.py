@@ -1,0 +1,148 @@
+"""Which station has which slot. Any layout is correct; one that keeps neighbours in one block is fast."""
+
+import numpy as np
+
+from roadcast.base.arrays import Floats, Ints
+from roadcast.v2x.radio import beaconing, congestion
+from roadcast.v2x.radio.agenda import draw
+from roadcast.v2x.radio.compiling import inner
+from roadcast.v2x.radio.lanes import WIDTH
+from roadcast.v2x.radio.state import BLOCK, NOWHERE, Array, Fate, Net
+from roadcast.v2x.radio.tables import POOL
+
+_FILLED = WIDTH - 1
+"""Each block keeps a slot free for a newcomer."""
+
+
+def _sort_into_slots(x: Floats, y: Floats) -> Ints:
+    """Cut the map into strips, and the strips into blocks that are about square."""
+    blocks = -(-len(x) // _FILLED)
+    strips = np.clip(round(np.sqrt(blocks * (y.std() + 1) / (x.std() + 1))), 1, blocks)
+    strip, slots = np.empty(len(x), np.int64), np.empty(len(x), np.int64)
+    rank = np.arange(len(x))
+    strip[np.argsort(y, kind="stable")] = rank // (-(-blocks // strips) * _FILLED)
+    slots[np.lexsort((x, strip))] = rank // _FILLED * WIDTH + rank % _FILLED
+    return slots
+
+
+def rearrange(by_slot: Array, source: Ints) -> Array:
+    """Move values to their new slots. `source` is each slot's earlier one, or -1."""
+    moved = by_slot.take(source, axis=-1)
+    moved[..., source < 0] = 0
+    return moved
+
+
+def regroup(net: Net) -> tuple[Net, Ints]:
+    """Sort the stations that are on into new slots. Also gives each slot's source, for `rearrange`."""
+    stations, rows = net.stations, np.flatnonzero(net.poses["on"])
+    slots = _sort_into_slots(net.poses["x"][rows], net.poses["y"][rows])
+    blocks = int(slots.max()) // WIDTH + 2
+    source = np.full(blocks * WIDTH, -1)
+    source[slots] = np.where(stations["placed"][rows], stations["slot"][rows], -1)
+    stations["placed"] = net.poses["on"]
+    stations["slot"][rows] = slots
+    row = np.zeros(len(source), np.int64)
+    row[slots] = rows + 1
+
+    # Frames on the air now cover every block. Their far interference, for under a millisecond, is left out.
+    power, fate = np.zeros((2, len(net.frames), len(source)), np.float32)
+    footprint = np.zeros((len(net.frames), blocks), np.int64)
+    for number in np.flatnonzero(net.frames["blocks"]):
+        count = net.frames["blocks"][number]
+        for new, old, empty in ((power, net.power, 0), (fate, net.fate, Fate.TOO_WEAK)):
+            whole = np.full((len(net.blocks) + 1, WIDTH), empty, np.float32)
+            whole[net.footprint[number, :count]] = old[number, : count * WIDTH].reshape(count, WIDTH)
+            new[number] = whole.ravel()[source]
+        footprint[number], net.frames["blocks"][number] = np.arange(blocks), blocks
+
+    chunks = -(-blocks // WIDTH) * WIDTH
+    by_slot = {
+        name: rearrange(getattr(net, name), source) for name in ("x", "y", "shadow_tag", "traced", "changed", "busy_us")
+    }
+    return net._replace(
+        row=row,
+        blocks=np.zeros(blocks, BLOCK),
+        bounds=np.zeros((6, chunks), np.float32),
+        far=np.zeros(chunks),
+        far_applied=np.zeros(chunks, np.float32),
+        footprint=footprint,
+        power=power,
+        fate=fate,
+        far_power=np.zeros((len(net.frames), chunks), np.float32),
+        **by_slot,  # type: ignore[arg-type]
+    ), source
+
+
+@inner
+def update_stations(net: Net) -> None:
+    """Switch radios off and on, and move the rest."""
+    for row in range(len(net.poses)):
+        station, pose = net.stations[row], net.poses[row]
+        if station.on and (not pose.on or pose.pseudonym != station.pseudonym):
+            station.on = False
+            if station.placed and not pose.on:
+                station.placed, net.row[station.slot], net.changed[station.slot] = False, 0, True
+        if pose.pseudonym != station.pseudonym:
+            _forget(net, row)
+    for row in range(len(net.poses)):
+        station, pose = net.stations[row], net.poses[row]
+        if not pose.on:
+            continue
+        switched_on = not station.on
+        if switched_on:
+            _switch_on(net, row)
+        slot = station.slot
+        net.x[slot], net.y[slot], net.traced[slot] = pose.x - net.origin[0], pose.y - net.origin[1], pose.traced
+        moved = (pose.x - station.shadow_x) ** 2 + (pose.y - station.shadow_y) ** 2
+        if net.config.shadows and (switched_on or moved > net.config.shadow_m**2):
+            station.shadow_x, station.shadow_y = pose.x, pose.y
+            net.shadow_tag[slot] = int(draw(net, row) * POOL)
+    _measure_blocks(net)
+
+
+@inner
+def _forget(net: Net, row: int) -> None:
+    """A row has a new owner."""
+    station = net.stations[row]
+    station.pseudonym, station.draws = net.poses[row].pseudonym, 0
+    station.outbox_head = station.outbox_tail = station.busy_us = station.sampled_busy_us = 0
+    for place in range(net.neighbours.shape[1]):
+        net.neighbours[row, place] = 0
+    for packet in range(len(net.packets)):
+        net.copies[packet, row].heard = 0
+
+
+@inner
+def _switch_on(net: Net, row: int) -> None:
+    station, pose = net.stations[row], net.poses[row]
+    if not station.placed:
+        nearest = np.inf
+        for slot in range(len(net.row)):
+            if not net.row[slot]:
+                dx = net.bounds[4, slot // WIDTH] + net.origin[0] - pose.x
+                dy = net.bounds[5, slot // WIDTH] + net.origin[1] - pose.y
+                if dx * dx + dy * dy < nearest:
+                    nearest, station.slot = dx * dx + dy * dy, slot
+        station.placed, net.row[station.slot] = True, row + 1
+    station.on = net.changed[station.slot] = True
+    station.queued = station.gate = station.dcc_state = station.gateway_until = station.upload_due = 0
+    station.reservations_left = station.periodic_due = station.single_due = 0
+    station.busy_ratio = station.earlier_busy_ratio = station.smooth_busy_ratio = 0.0
+    station.duty = (congestion.LEAST_DUTY + congestion.MOST_DUTY) / 2
+    beaconing.start(net, row, net.run.start)
+
+
+@inner
+def _measure_blocks(net: Net) -> None:
+    bounds = net.bounds
+    for block in range(bounds.shape[1]):
+        left, bottom, right, top, x, y, count = NOWHERE, NOWHERE, -NOWHERE, -NOWHERE, 0.0, 0.0, 0
+        for slot in range(block * WIDTH, min((block + 1) * WIDTH, len(net.row))):
+            if net.row[slot]:
+                left, right = min(left, net.x[slot]), max(right, net.x[slot])
+                bottom, top = min(bottom, net.y[slot]), max(top, net.y[slot])
+                x, y, count = x + net.x[slot], y + net.y[slot], count + 1
+            else:
+                net.x[slot] = NOWHERE
+        bounds[0, block], bounds[1, block], bounds[2, block], bounds[3, block] = left, bottom, right, top
+        bounds[4, block], bounds[5, block] = (x / count, y / count) if count else (NOWHERE, NOWHERE)
