@@ -1,0 +1,1 @@
+"""A seven-speed dual-clutch gearbox that learns when its driver wants to shift."""
