@@ -8,7 +8,7 @@ from typing import Any
 
 import pyproj
 
-from roadcast.base.errors import InputError
+from roadcast.base.errors import MissingExtra
 from roadcast.cosim.fleet import Kind
 from roadcast.maps.network import Network
 from roadcast.v2x.messages import Cause, Hazard
@@ -37,8 +37,8 @@ class Capture:
     def __init__(self, path: Path, network: Network | None, hazard_of: Callable[[int], Hazard]) -> None:
         try:
             from pycrate_asn1dir import ITS_CAM_2, ITS_DENM_3
-        except ImportError:
-            raise InputError("radio.pcap needs pycrate: pip install 'roadcast[pcap]'") from None
+        except ImportError as error:
+            raise MissingExtra("pcap", error) from None
         self._cam, self._denm = ITS_CAM_2.CAM_PDU_Descriptions.CAM, ITS_DENM_3.DENM_PDU_Descriptions.DENM
         self._network, self._hazard_of = network, hazard_of
         self._sources: dict[int, tuple[int, Record]] = {}

@@ -22,15 +22,15 @@ class PropagationSettings(Settings):
     """`winner-b1` is WINNER+ B1 with line of sight; `two-ray` adds the ground's reflection with its phase."""
     path_loss_table: InputPath | None = None
     """A CSV file with `distance_m` and `loss_db`, used in place of `path_loss`."""
-    exponent: float = Field(2.3, ge=1, le=8)
+    exponent: float = Field(default=2.3, ge=1, le=8)
     """For `log-distance`. Our assumption, shared with the ns-3 comparison."""
-    reference_loss_db: float = Field(47.86, ge=0, le=150)
+    reference_loss_db: float = Field(default=47.86, ge=0, le=150)
     """For `log-distance`: the loss at 1 m. Free space at 5.9 GHz."""
-    frequency_ghz: float = Field(5.9, ge=0.1, le=100)
+    frequency_ghz: float = Field(default=5.9, ge=0.1, le=100)
     """For `winner-b1` and `two-ray`. The ITS band."""
-    antenna_height_m: float = Field(1.5, gt=0, le=100)
+    antenna_height_m: float = Field(default=1.5, gt=0, le=100)
     """For `winner-b1` and `two-ray`, at both ends. For `winner-b1` it is counted from the top of the clutter."""
-    shadowing_db: float = Field(0.0, ge=0, le=12)
+    shadowing_db: float = Field(default=0.0, ge=0, le=12)
     """The standard deviation of log-normal shadowing. WINNER+ B1 goes with 3 dB."""
     shadowing_distance_m: NonNegative = 25.0
     """A link's shadowing is drawn anew when an end has moved this far; at 0, for each frame. Our assumption."""
@@ -38,9 +38,9 @@ class PropagationSettings(Settings):
     """Fading, drawn for each frame and receiver: 1 is Rayleigh, and null is none. Our assumption."""
     buildings: bool = True
     """Whether the map's buildings weaken signals."""
-    wall_db: float = Field(9.0, ge=0, le=200)
+    wall_db: float = Field(default=9.0, ge=0, le=200)
     """The loss for each outer wall. From Veins' example."""
-    indoor_db_per_m: float = Field(0.4, ge=0, le=20)
+    indoor_db_per_m: float = Field(default=0.4, ge=0, le=20)
     """The loss for each metre through a building. From Veins' example."""
 
 
@@ -63,15 +63,15 @@ class WifiSettings(Settings):
 class LteSettings(Settings):
     """LTE-V2X mode 4, on one channel of 10 MHz. The defaults are those of Gonzalez-Martin et al. (2019)."""
 
-    subchannels: int = Field(4, ge=1, le=10)
+    subchannels: int = Field(default=4, ge=1, le=10)
     """Sub-channels in each subframe of 1 ms."""
     subchannel_bytes: Bytes = 190
     """What one sub-channel carries. A larger message takes several that are adjacent."""
-    resource_blocks: int = Field(10, ge=1, le=50)
+    resource_blocks: int = Field(default=10, ge=1, le=50)
     """The blocks for data in one sub-channel, of the channel's 50. They set its share of the noise."""
     detect_dbm: Dbm = -90.5
     """The weakest frame that can be decoded. Reservations above it are avoided."""
-    keep_probability: float = Field(0.0, ge=0, le=0.8)
+    keep_probability: float = Field(default=0.0, ge=0, le=0.8)
     """The chance of keeping a reservation when its counter runs out."""
     error_table: Literal["qpsk-0.7", "qpsk-0.5"] | InputPath = "qpsk-0.7"
     """A built-in table of block error rates, or a CSV file with `sinr_db` and `error_rate`."""
@@ -80,11 +80,11 @@ class LteSettings(Settings):
 class SimpleSettings(Settings):
     """A radio without interference, for quick what-if work. The defaults are our assumptions."""
 
-    range_m: float = Field(400.0, gt=0, le=1e5)
+    range_m: float = Field(default=400.0, gt=0, le=1e5)
     """Every station this near can receive, whatever lies between."""
     loss: Share = 0.0
     """The chance that a station in range misses a frame."""
-    delay_s: float = Field(0.002, ge=0, le=2)
+    delay_s: float = Field(default=0.002, ge=0, le=2)
     """The time that one hop takes."""
 
 
@@ -112,9 +112,9 @@ class BeaconSettings(Settings):
 
     size_bytes: Bytes = 300
     """With network headers and signature, without the MAC's header. Our assumption."""
-    jitter_s: float = Field(0.005, ge=0, le=0.1)
+    jitter_s: float = Field(default=0.005, ge=0, le=0.1)
     """Each beacon is late by up to this, at random, so that two stations do not collide every time."""
-    memory_s: float = Field(3.0, gt=0, le=20)
+    memory_s: float = Field(default=3.0, gt=0, le=20)
     """How long a station remembers a neighbour that it no longer hears. Our assumption."""
 
 
@@ -123,9 +123,9 @@ class WarningSettings(Settings):
 
     size_bytes: Bytes = 350
     """With network headers and signature, without the MAC's header."""
-    repeat_s: float = Field(1.0, ge=0.01)
+    repeat_s: float = Field(default=1.0, ge=0.01)
     """A warning is sent again this often while it holds, unless it has an interval of its own."""
-    hop_limit: int = Field(32, ge=1, le=255)
+    hop_limit: int = Field(default=32, ge=1, le=255)
     """For warnings and geocasts; 1 switches relaying off. GeoNetworking's 10 hops end after 3 to 4 km."""
     hard_braking_m_s2: Positive | None = 5.0
     """Braking harder than this raises a warning; null for never. SUMO's cars brake at up to 4.5 in normal driving."""
@@ -142,7 +142,7 @@ class CollectivePerceptionSettings(Settings):
     """Whether connected vehicles with sensors tell others what they detect."""
     roadside_units: bool = True
     """Whether road-side units do so, if they have sensors."""
-    interval_s: float = Field(0.1, ge=0.1, le=1)
+    interval_s: float = Field(default=0.1, ge=0.1, le=1)
     """How often a station checks whether it has something to tell."""
     header_bytes: Bytes = 220
     """A message without objects. Our assumption."""
@@ -161,7 +161,7 @@ class RadioSettings(Settings):
     """Transmit power, with the gains of both antennas."""
     noise_dbm: Dbm = -97.0
     """Thermal noise over 10 MHz with a noise figure of 7 dB, as in ns-3."""
-    held_messages: int = Field(64, ge=1, le=4096)
+    held_messages: int = Field(default=64, ge=1, le=4096)
     """How many messages a vehicle keeps for the server. Beyond that it drops the oldest. Our assumption."""
     trace: tuple[StationId, ...] = ()
     """Ids of stations. The table `radio_trace` gets the fate of every frame that they send or might receive."""

@@ -41,7 +41,7 @@ class Station(mesa.Agent[Any]):
         danger: float = 0.5,
         repeat_s: float | None = None,
     ) -> Hazard:
-        """Raise a hazard warning. It is repeated until it expires, and relayed within 500 m unless `relevance` is given."""
+        """Raise a hazard warning. It is repeated until it expires, and relayed within 500 m or `relevance`."""
         relevance = relevance or Area(area.shape.buffer(RELEVANCE_M))
         v2x = self._sim.v2x
         hazard = Hazard(self._origin, v2x.new_sequence(), Cause(cause), area, relevance, self.now, until, danger)
@@ -122,7 +122,7 @@ class FieldStation(Station):
         self._sim.v2x.geocast(self.row, payload, area, size_bytes)
 
     def send_to_server(self, payload: Any, size_bytes: int = 200) -> None:
-        """Hold any object until a road-side unit or the cellular network takes it. Server apps get it in `on_message`."""
+        """Hold any object until a road-side unit or the cellular network takes it to the server's `on_message`."""
         self._sim.v2x.send_to_server(self.row, payload, size_bytes)
 
     @property

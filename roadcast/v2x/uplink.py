@@ -64,7 +64,9 @@ class Uplink:
 
     def _use_cellular(self, cellular: Cellular, stations: Array) -> None:
         """Vehicles with coverage send what is new, and once a second what they have held."""
-        pseudonyms, rows, messages = self._fleet["pseudonym"], [], []
+        pseudonyms = self._fleet["pseudonym"]
+        rows: list[int] = []
+        messages: list[Message] = []
         if self._clock.every(1.0):
             holding = np.flatnonzero(stations["outbox_head"] < stations["outbox_tail"])
             for row in cellular.reachable(holding).tolist():

@@ -11,19 +11,14 @@ _KINDS = 16
 
 
 @inner
-def _insert(net: Net, key: int, subject: int) -> None:
-    heap, place = net.agenda, net.run.events
+def schedule(net: Net, time: int, event: Event, subject: int) -> None:
+    heap, place, key = net.agenda, net.run.events, time * _KINDS + event.value
     net.run.events += 1
     while place > 0 and heap[(place - 1) >> 1, 0] > key:
         parent = (place - 1) >> 1
         heap[place, 0], heap[place, 1] = heap[parent, 0], heap[parent, 1]
         place = parent
     heap[place, 0], heap[place, 1] = key, subject
-
-
-@inner
-def schedule(net: Net, time: int, event: Event, subject: int) -> None:
-    _insert(net, time * _KINDS + event.value, np.int64(subject))  # type: ignore[arg-type]
 
 
 @inner

@@ -16,14 +16,26 @@ _SOURCES = (*sorted(Path(__file__).parent.glob("*.py")), _PACKAGE / "maps/buildi
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+def _for_compiled_callers(function: Callable[..., Any], **options: bool) -> Any:
+    compiled = numba.njit(**_OPTIONS, no_cpython_wrapper=True, **options)(function)  # type: ignore[call-overload]
+    resolve = compiled.get_call_template
+
+    def with_wide_integers(arguments: Any, keywords: Any) -> Any:
+        """Numba would compile once more for each size of integer, and for each literal."""
+        return resolve([types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments], keywords)
+
+    compiled.get_call_template = with_wide_integers
+    return compiled
+
+
 def inner[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only other compiled functions call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, _for_compiled_callers(function))
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
     """The same, for a function that is called for every block of stations."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(F, _for_compiled_callers(function, forceinline=True))
 
 
 def entry[F: Callable[..., Any]](function: F) -> F:
@@ -49,7 +61,8 @@ class _Reference(types.Type):
 @register_model(_Reference)
 class _ReferenceModel(models.PrimitiveModel):
     def __init__(self, manager: Any, reference: _Reference) -> None:
-        super().__init__(manager, reference, manager.lookup(reference.target).get_value_type().as_pointer())
+        pointer = manager.lookup(reference.target).get_value_type().as_pointer()
+        super().__init__(manager, reference, pointer)  # type: ignore[no-untyped-call]
 
 
 def _field_type(reference: _Reference, name: str) -> Any:
@@ -61,7 +74,7 @@ def _field_type(reference: _Reference, name: str) -> Any:
 class _Fields(AttributeTemplate):
     key = _Reference
 
-    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:  # type: ignore[override]
         return _field_type(reference, name) if name in reference.target.fields else None
 
 

@@ -41,7 +41,7 @@ def hear(net: Net, frame: Record, row: int, metres: float, now: int) -> bool:
             return True
     if frame.hops < net.config.hop_limit:
         wait = LONGEST_WAIT - (LONGEST_WAIT - SHORTEST_WAIT) * min(progress / FULL_PROGRESS_M, 1.0)
-        schedule(net, now + int(wait), Event.RELAY, np.int64(frame.packet) << _ROW_BITS | row)
+        schedule(net, now + int(wait), Event.RELAY, frame.packet << _ROW_BITS | row)
     return True
 
 

@@ -20,7 +20,7 @@ def hold(net: Net, order: Record, now: int) -> None:
     outbox[order.ref % len(outbox)] = order.bytes
     station.outbox_tail = order.ref + 1
     station.outbox_head = max(station.outbox_head, station.outbox_tail - len(outbox))
-    _send_soon(net, int(order.sender), now)
+    _send_soon(net, order.sender, now)
 
 
 @inner
@@ -66,7 +66,7 @@ def on_timer(net: Net, row: int, now: int) -> None:
 
 @inner
 def acknowledge(net: Net, upload: Record, now: int) -> None:
-    frame = queues.new_frame(net, int(upload.target), now)
+    frame = queues.new_frame(net, upload.target, now)
     frame.content, frame.category, frame.bytes = Content.RECEIPT.value, Category.VIDEO.value, HEADER_BYTES
     frame.target, frame.ref = upload.sender, upload.ref
     queues.submit(net, frame, now)
@@ -77,4 +77,4 @@ def hear_receipt(net: Net, receipt: Record, now: int) -> None:
     station = net.stations[receipt.target]
     if station.outbox_head < receipt.ref <= station.outbox_tail:
         station.outbox_head, station.upload_tries, station.upload_due = receipt.ref, 0, 0
-        _send_soon(net, int(receipt.target), now)
+        _send_soon(net, receipt.target, now)

@@ -31,7 +31,7 @@ class _LanesType(types.Type):
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
-        super().__init__(manager, lanes, _FLOATS)
+        super().__init__(manager, lanes, _FLOATS)  # type: ignore[no-untyped-call]
 
 
 _lanes = _LanesType("lanes")

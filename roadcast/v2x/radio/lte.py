@@ -52,9 +52,11 @@ def model(settings: RadioSettings) -> Model:
         lte.resource_blocks / 50,
         lte.subchannel_bytes,
         lte.keep_probability,
-        *np.zeros((2, lte.subchannels, 1), np.float32),
-        np.zeros(1, np.float32),
-        *np.zeros((2, period, lte.subchannels, 1), np.float32),
+        level=np.zeros((lte.subchannels, 1), np.float32),
+        announced=np.zeros((lte.subchannels, 1), np.float32),
+        sending=np.zeros(1, np.float32),
+        mean_level=np.zeros((period, lte.subchannels, 1), np.float32),
+        reserved=np.zeros((period, lte.subchannels, 1), np.float32),
     )
     return Model(
         play,
@@ -165,7 +167,7 @@ def _plan(net: Net, lte: Lte, row: int, now: int) -> None:
         schedule(net, station.periodic_due, Event.ACCESS, row)
     place = _urgent(net, row)
     if not station.single_due and place >= 0:
-        width = _width(lte, int(net.queues[row, place].bytes))
+        width = _width(lte, net.queues[row, place].bytes)
         station.single_due, station.single_channel = _select(net, lte, row, width, min(URGENT_WINDOW, period), now)
         schedule(net, station.single_due, Event.ACCESS, row)
 
@@ -191,7 +193,7 @@ def _access(net: Net, lte: Lte, row: int, now: int) -> None:
     if place >= 0 and not lte.sending[station.slot]:
         number = queues.put_on_air(net, row, place, now)
         frame = net.frames[number]
-        frame.width = _width(lte, int(frame.bytes))
+        frame.width = _width(lte, frame.bytes)
         frame.channel = min(channel, len(lte.level) - frame.width)
         if periodic:
             station.reserved_at = now

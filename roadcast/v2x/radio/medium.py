@@ -43,7 +43,7 @@ NOBODY = -1
 def illuminate(net: Net, number: int) -> None:
     """Work out a frame's footprint, and its power at each station and at each far block."""
     frame, config = net.frames[number], net.config
-    sender = np.int64(frame.sender)
+    sender = frame.sender
     slot, built_up = net.stations[sender].slot, net.walls.columns > 0
     x, y, bounds, open_share = net.x[slot], net.y[slot], net.bounds, 1.0
     if built_up:

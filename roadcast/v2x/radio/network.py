@@ -1,7 +1,5 @@
 """All that lies above the radio models: it routes receptions and timers to the protocols."""
 
-import numpy as np
-
 from roadcast.cosim.fleet import Kind
 from roadcast.v2x.radio import beaconing, congestion, forwarding, handover, queues
 from roadcast.v2x.radio.agenda import draw, schedule
@@ -16,7 +14,7 @@ def begin_step(net: Net) -> None:
     run = net.run
     run.begun = True
     if run.events == 0:
-        schedule(net, (run.start // congestion.SAMPLE + 1) * congestion.SAMPLE, Event.TICK, np.int64(0))
+        schedule(net, (run.start // congestion.SAMPLE + 1) * congestion.SAMPLE, Event.TICK, 0)
     update_stations(net)
     for number in range(len(net.orders)):
         order = net.orders[number]
@@ -24,7 +22,7 @@ def begin_step(net: Net) -> None:
             handover.hold(net, order, run.start)
         else:
             latest = min(order.queued, run.until - order.created)
-            schedule(net, order.created + int(draw(net, int(order.sender)) * latest), Event.ORDER, number)
+            schedule(net, order.created + int(draw(net, order.sender) * latest), Event.ORDER, number)
 
 
 @inner
@@ -71,7 +69,7 @@ def receive(net: Net, frame: Record, received: int, now: int) -> None:
         beaconing.remember(net, frame, received, now)
         if net.poses[frame.sender].kind == Kind.ROADSIDE_UNIT.value:
             for k in range(received):
-                handover.hear_unit(net, rows[k], int(frame.sender), net.receiver_m[k], now)
+                handover.hear_unit(net, rows[k], frame.sender, net.receiver_m[k], now)
         if net.run.anyone_listens:
             for k in range(received):
                 if net.poses[rows[k]].listening:

@@ -118,5 +118,5 @@ def through_buildings(net: Net, row: int, at: int, power: Lanes) -> Lanes:
 @inner
 def _traced_gain(net: Net, sender: int, receiver: int) -> float:
     a, b = net.poses[sender], net.poses[receiver]
-    walls, indoors_m = crossing(net.walls, a.x, a.y, b.x, b.y, np.int64(1000))
+    walls, indoors_m = crossing(net.walls, a.x, a.y, b.x, b.y, 1000)
     return float(10 ** (-(walls * net.config.wall_db + indoors_m * net.config.indoor_db_per_m) / 10))

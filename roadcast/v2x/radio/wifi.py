@@ -305,7 +305,7 @@ def _end(net: Net, wifi: Wifi, number: int, now: int) -> None:
             store(wifi.locked, at, where(mine, 0, locked))
         _sense(net, wifi, block, now)
     _apply_far(net, wifi, now)
-    row = np.int64(frame.sender)
+    row = frame.sender
     station = net.stations[row]
     if station.on and station.pseudonym == frame.pseudonym:
         wifi.locked[station.slot] = 0
