@@ -16,6 +16,8 @@ class Event(Settings):
     """When it is over; by default it lasts to the end of the run."""
     place: Place | None = None
     """Where it happens; by default on the whole map."""
+    dropped: bool = False
+    """It was added in the viewer after SUMO had started, so it has no say in SUMO's start options."""
 
     limits_sight: ClassVar[bool] = False
 
@@ -166,6 +168,14 @@ class EnergyLoss(VehicleFault):
     """The range that is left is drawn evenly from a fifth of this up to this."""
 
 
+class UnitOutage(Event):
+    """Road-side units neither send, receive nor sense."""
+
+    kind: Literal["unit_outage"] = "unit_outage"
+    units: tuple[str, ...] = ()
+    """Their names; by default all units in the place."""
+
+
 AnyEvent = Annotated[
     Glare
     | Darkness
@@ -177,6 +187,7 @@ AnyEvent = Annotated[
     | Crossing
     | BrakeFault
     | SteeringFault
-    | EnergyLoss,
+    | EnergyLoss
+    | UnitOutage,
     Field(discriminator="kind"),
 ]

@@ -7,8 +7,9 @@ import shapely
 
 from roadcast.base.arrays import Floats, Rows
 from roadcast.base.draws import Draws
+from roadcast.base.errors import InputError
 from roadcast.cosim.clock import Clock
-from roadcast.cosim.events import Darkness, Event, Fog, Glare, Ice, Obstruction, RoadWorks, SensorFault
+from roadcast.cosim.events import Darkness, Event, Fog, Glare, Ice, Obstruction, RoadWorks, SensorFault, UnitOutage
 from roadcast.cosim.fleet import Fleet, Kind
 from roadcast.maps.area import Area, angle_between, from_compass
 from roadcast.maps.network import Network
@@ -49,6 +50,7 @@ class World:
         """For each vehicle, the rows ahead that neither its sensors nor its driver have noticed. Sensing sets it."""
         self.off_road: list[int] = []
         """The vehicles that have just run off the road."""
+        self._switched_off: list[int] = []
         self.calm = True
         """Whether every array is at its undisturbed value."""
         self._reset()
@@ -64,10 +66,30 @@ class World:
         fleet = self._fleet
         if not self.calm or len(self.grip) != fleet.capacity:
             self._reset()
+        if self._switched_off:
+            fleet.on_road[self._switched_off], self._switched_off = True, []
         for event in self.events:
-            if event.settings.is_active(self._clock.now):
+            if isinstance(event.settings, UnitOutage):
+                self._switch_off(event.settings, event.area)
+            elif event.settings.is_active(self._clock.now):
                 rows = np.flatnonzero(fleet.on_road)
                 self._apply(event, rows[event.area.contains(fleet.x[rows], fleet.y[rows], fleet.heading[rows])])
+
+    def _switch_off(self, outage: UnitOutage, area: Area) -> None:
+        fleet, active = self._fleet, outage.is_active(self._clock.now)
+        if not active and self._clock.tick:
+            return
+        rows = np.flatnonzero(fleet.kind == Kind.ROADSIDE_UNIT)
+        if outage.units:
+            row_of = dict(zip(fleet.names(rows), rows.tolist(), strict=True))
+            if unknown := [name for name in outage.units if name not in row_of]:
+                raise InputError(f"unit_outage: no road-side unit is named {unknown[0]!r}, of {list(row_of)[:20]}")
+            rows = np.array([row_of[name] for name in outage.units])
+        if outage.place:
+            rows = rows[area.contains(fleet.x[rows], fleet.y[rows])]
+        if active:
+            fleet.on_road[rows] = False
+            self._switched_off += rows.tolist()
 
     def _reset(self) -> None:
         size = self._fleet.capacity

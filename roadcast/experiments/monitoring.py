@@ -42,7 +42,8 @@ class Scoring(Service):
         if not hasattr(self._monitoring, "watch"):  # a service of the user's has taken the monitor's place
             return
         watch = self._monitoring.watch
-        truths = [Truth.of(event, sim.network, watch) for event in self._world.events]
+        on_the_road = [event for event in self._world.events if event.settings.kind != "unit_outage"]
+        truths = [Truth.of(event, sim.network, watch) for event in on_the_road]
         self._score = Score(watch, truths, sim.clock.warmup_ms / 1000)
         self._monitoring.listeners.append(self._score.add)
         self._table = sim.recorder.table(

@@ -19,7 +19,7 @@ def record_scenery(
     table = recorder.table(
         "scenery",
         "The shapes of the map, the road-side units and the events.",
-        layer=Column(str, "`road`, `path` (closed to cars), `building`, `roadside_unit` or `event`."),
+        layer=Column(str, "`road`, `path` (closed to cars), `junction`, `building`, `roadside_unit` or `event`."),
         name=Column(str, "The edge's id, the unit's name, or the event's kind and its place in the scenario's list."),
         width_m=Column(float, "The width of a road or path."),
         shape=Column(str, "Well-known text, in map metres."),
@@ -30,6 +30,8 @@ def record_scenery(
 
     layers = np.where(network.car_lanes > 0, "road", "path").tolist()
     table.add(layer=layers, name=network.edge_ids, width_m=network.width, shape=text(network.shape))
+    outlines = [shape for node in network.net.getNodes() if len(shape := node.getShape() or ()) > 2]
+    table.add(layer="junction", name=None, width_m=None, shape=text([shapely.Polygon(shape) for shape in outlines]))
     table.add(layer="building", name=None, width_m=None, shape=text(buildings.polygons))
     points = [shapely.Point(site.x, site.y) for site in sites]
     table.add(layer="roadside_unit", name=[site.name for site in sites], width_m=None, shape=text(points))

@@ -27,7 +27,7 @@ class Downlink:
         self._to_units: list[tuple[int, int, Content, int, int, Area]] = []
         self._order = count()
         self._arrivals = np.zeros(0, NEWS)
-        self._units: WeakKeyDictionary[Area, Rows] = WeakKeyDictionary()
+        self._units: WeakKeyDictionary[Area, tuple[Rows, Floats]] = WeakKeyDictionary()
 
     def send(self, content: Content, size_bytes: int, ref: int, at: int, area: Area, also: Rows | None = None) -> None:
         """`also` are vehicles to be told by cellular wherever they are."""
@@ -48,13 +48,14 @@ class Downlink:
                 self._expect(units, at, content, ref)
 
     def _units_for(self, area: Area) -> Rows:
+        fleet = self._fleet
         if area not in self._units:
-            fleet = self._fleet
-            units = np.flatnonzero((fleet.kind == Kind.ROADSIDE_UNIT) & fleet.connected & fleet.on_road)
-            metres = shapely.distance(area.shape, shapely.points(fleet.x[units], fleet.y[units]))
-            near = units[metres <= UNIT_REACH_M]
-            self._units[area] = near if len(near) else units[np.argsort(metres, kind="stable")[:NEAREST_UNITS]]
-        return self._units[area]
+            units = np.flatnonzero((fleet.kind == Kind.ROADSIDE_UNIT) & fleet.connected)
+            self._units[area] = units, shapely.distance(area.shape, shapely.points(fleet.x[units], fleet.y[units]))
+        units, metres = self._units[area]
+        working = fleet.on_road[units]
+        near = units[working & (metres <= UNIT_REACH_M)]
+        return near if len(near) else units[working][np.argsort(metres[working], kind="stable")[:NEAREST_UNITS]]
 
     def _expect(self, rows: Rows, times: Floats | int, content: Content, ref: int) -> None:
         news = np.zeros(len(rows), NEWS)

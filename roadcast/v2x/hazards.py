@@ -51,6 +51,7 @@ class Hazards:
     ) -> None:
         self._settings, self._clock, self._fleet = settings, clock, fleet
         self._post, self._downlink, self._tables = post, downlink, tables
+        self.listeners = tables.listeners
         self.received: list[tuple[Hazard, Rows]] = []
         """This step's first receptions of each version."""
         self.ended: list[tuple[Hazard, Rows]] = []

@@ -1,5 +1,7 @@
 """The tables that show how far and how fast each warning spread."""
 
+from collections.abc import Callable
+
 import numpy as np
 import shapely
 
@@ -22,6 +24,8 @@ class SpreadTables:
         self.clock, self.fleet = clock, fleet
         self.raised = 0
         """While measuring."""
+        self.listeners: list[Callable[..., None]] = []
+        """Each is called at once with every warning's first receptions, as some of the columns of `receptions`."""
         self._numbered = 0
         self._detailed: dict[str, int] = {}
         self.warnings = recorder.table(
@@ -52,6 +56,8 @@ class SpreadTables:
             x=Column(float, "The receiver's position, in map metres."),
             y=Column(float, "Goes with `x`."),
             distance_m=Column(float, "From the middle of the hazard."),
+            via_x=Column(float, "Where the last hop began: the receiver's own position if it took none."),
+            via_y=Column(float, "Goes with `via_x`."),
         )
 
     def open(self, hazard: Hazard, sender: int | None) -> "Spread":
@@ -71,16 +77,23 @@ class Spread:
         self._tables, self._number, self._hazard, self._sender = tables, number, hazard, sender
         self._raised = tables.clock.now
         self._names: list[str] | None = [] if detailed else None
-        self._batches: list[tuple[Array, ...]] = [(np.empty(0, np.int64),) * 4]
+        self._batches: list[tuple[Array, ...]] = [(np.empty(0, np.int64),) * 6]
 
     def add(self, news: Array) -> None:
         fleet, rows = self._tables.fleet, news["row"]
-        self._batches.append((news["time"].copy(), news["hops"].copy(), fleet.x[rows], fleet.y[rows]))
+        time, hops, x, y = news["time"].copy(), news["hops"].copy(), fleet.x[rows], fleet.y[rows]
+        via = np.where(hops > 0, news["sender"], rows)
+        via = np.where(fleet.serial[via] >= 0, via, rows)  # the sender may have left since
+        via_x, via_y = fleet.x[via], fleet.y[via]
+        self._batches.append((time, hops, x, y, via_x, via_y))
+        for listener in self._tables.listeners:
+            about = {"station": fleet.names(rows), "warning": self._number, "cause": str(self._hazard.cause)}
+            listener(time_s=time / SECOND, hops=hops, x=x, y=y, via_x=via_x, via_y=via_y, **about)
         if self._names is not None:
             self._names += fleet.names(rows)
 
     def close(self) -> None:
-        time, hops, x, y = map(np.concatenate, zip(*self._batches, strict=True))
+        time, hops, x, y, via_x, via_y = map(np.concatenate, zip(*self._batches, strict=True))
         centre = shapely.get_coordinates(shapely.centroid(self._hazard.area.shape))
         centre_x, centre_y = centre[0] if len(centre) else (np.nan, np.nan)
         time_s, distance_m = time / SECOND, np.hypot(x - centre_x, y - centre_y)
@@ -108,5 +121,7 @@ class Spread:
                 x=x,
                 y=y,
                 distance_m=distance_m,
+                via_x=via_x,
+                via_y=via_y,
                 **common,
             )

@@ -49,6 +49,7 @@ class Statistics:
         """Without `noise_dbm`, signals have no power."""
         self._clock, self._fleet, self._noise_dbm = clock, fleet, noise_dbm
         self._busy_sum, self._busy_samples = 0.0, 0
+        self._near_fates = np.zeros(FATES, np.int64)
         self._delivery = recorder.table(
             "radio_delivery",
             f"The fate of every frame at every station within {BIN_M * BINS} m, by distance, while measuring.",
@@ -93,6 +94,7 @@ class Statistics:
                 float, "The share of time in which a station sends or senses the channel busy: the mean."
             ),
             busy_ratio_peak=Column(float, "The highest that any station measured over 100 ms."),
+            beacon_delivery=Column(float, f"The share of beacons received within {NEAR_M} m, while measuring."),
         )
         self._trace = recorder.table(
             "radio_trace",
@@ -113,7 +115,10 @@ class Statistics:
             self._write_trace(net)
         until = int(run["until"])
         if until // SECOND > run["start"] // SECOND and run["busy_samples"]:
+            earlier, self._near_fates = self._near_fates, fates(net)[Content.CAM, : NEAR_M // BIN_M].sum(axis=0)
+            beacons = self._near_fates - earlier
             self._channel.add(
+                beacon_delivery=_ratio(beacons[Fate.RECEIVED], beacons.sum()),
                 time_s=until / SECOND,
                 stations=int(np.count_nonzero(net.row)),
                 busy_ratio=float(run["busy_sum"] / run["busy_samples"]),

@@ -57,6 +57,8 @@ class Autonomy(Service):
         self._trips = TripLearning(sim, self.cloas)
         fleet.add_column("preference_weights", np.float64, 0.0, (6,))
         fleet.add_column("chosen_level", np.int64, -1)
+        fleet.add_column("level_scores", np.float64, np.nan, (len(LEVELS),))
+        fleet.add_column("levels_allowed", bool, False, (len(LEVELS),))
         fleet.add_column("road_condition", np.int64, 5)
         fleet.add_column("congestion", np.int64, 5)
         fleet.add_column("_trusted_health", np.float64, 1.0)
@@ -155,6 +157,7 @@ class Autonomy(Service):
         standing = np.where(first, decision.level, before)
         level, state = self._hysteresis.settle(decision, standing, fleet["_hysteresis"][rows], now)
         fleet["chosen_level"][rows], fleet["_hysteresis"][rows] = level, state
+        fleet["level_scores"][rows], fleet["levels_allowed"][rows] = decision.scores, decision.allowed
         new = self._trips.follow(sim, rows, decision, periodic)
         changed = np.flatnonzero(level != before)
         if len(changed):

@@ -68,6 +68,7 @@ class Threat(Service):
         fleet, prior = sim.fleet, self.compiled.prior
         fleet.add_column("threat_level", np.float64, np.nan)
         fleet.add_column("action", np.int64, Action.CONTINUE)
+        fleet.add_column("utilities", np.float64, np.nan, (len(Action),))
         fleet.add_column("_belief", np.float64, prior, prior.shape)
         fleet.add_column("_action_confirmed_s", np.float64, 0.0)
         fleet.add_column("_uneasy", bool, False)
@@ -96,6 +97,7 @@ class Threat(Service):
         evidence = {name: seen.likelihoods[name][:, order] for name, order in self._state_order.items()}
         assessment = self.compiled.step(evidence, fleet["_belief"][rows])
         fleet["_belief"][rows] = assessment.belief
+        fleet["utilities"][rows[:, None], self._actions] = assessment.utilities
         if self._has_level:
             fleet["threat_level"][rows] = self._chance(assessment, "threat", "dangerous")
         parts = [name for name in ("brakes", "steering") if name in assessment.posteriors]

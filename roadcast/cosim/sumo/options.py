@@ -37,6 +37,7 @@ def plan_launch(
     """`configured` is what the map and `user_args` set together."""
     if configured.get("mesosim", "false").lower() not in ("false", "0", "no", "off"):
         raise InputError("the map asks for SUMO's mesoscopic model, which has no lanes or positions to sense")
+    events = [event for event in events if not event.dropped]
     stage = Stage(folder)
     options = stage.redirect(configured, keep=[arg for arg in user_args if Path(arg).is_absolute()])
     options.pop("remote-port", None)
