@@ -65,7 +65,7 @@ class Cloas:
                 for d in domains
             ]
         )
-        self._least_health = np.array([domain.least_sensor_health for domain in domains])
+        self.least_health: Floats = np.array([domain.least_sensor_health for domain in domains])
 
     def decide(self, situation: Situation) -> Decision:
         inputs = Inputs(situation)
@@ -74,13 +74,14 @@ class Cloas:
         scores = self.cases.scores[inputs.context, slots]
         if not reused.all():
             scores[~reused] = self._score(inputs.context[~reused], inputs.features[~reused])
-        allowed = (
-            self._in_domain[inputs.context]
-            & (inputs.sensor_health[:, None] >= self._least_health)
-            & (inputs.highest_level[:, None] >= _LEVELS)
-        )
+        allowed = self.in_domain(inputs) & (inputs.highest_level[:, None] >= _LEVELS)
         level = _LEVELS[np.where(allowed, scores, -np.inf).argmax(axis=1)] * allowed.any(axis=1)
         return Decision(level, scores, self.knowledge.posterior[inputs.context], allowed, reused, inputs)
+
+    def in_domain(self, inputs: Inputs) -> Bools:
+        """Which levels the road and the sensors allow."""
+        inside: Bools = self._in_domain[inputs.context] & (inputs.sensor_health[:, None] >= self.least_health)
+        return inside
 
     def remember(self, decision: Decision, successful: bool = True) -> None:
         """Keep decisions for reuse, or forget the cases that would repeat a failure."""

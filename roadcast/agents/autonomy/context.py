@@ -1,17 +1,24 @@
 """CLoAS's sensory layer: the map, the sensors and the beacons turned into the paper's states."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.base.arrays import Floats, Ints
 from roadcast.maps.network import Network
 
-RECOVERY = 1.2  # a reading that fell below a threshold must rise to this multiple of it to count as good again
+_DEAD_BAND = 1.2
 _TOWN_LIMIT = 17.0  # m/s; 60 km/h is still a town road
 _SMALL_STREET_LIMIT = 9.0  # 30 km/h and 20 mph
 _MOTORWAY_LIMIT = 22.0  # 80 km/h, on more than one lane
 _CONGESTED_BELOW = (0.15, 0.35, 0.6)  # the neighbours' speed as a share of the limit, for states 1 to 3
 _FEW_NEIGHBOURS = 3
+
+
+def recovered(share: ArrayLike) -> Floats:
+    """What a reading from 0 to 1 must rise to, once it has fallen below this threshold, to count as good again."""
+    higher: Floats = np.minimum(np.multiply(share, _DEAD_BAND), np.add(share, 1) / 2)
+    return higher
 
 
 def road_types(network: Network) -> Ints:
@@ -24,9 +31,9 @@ def road_types(network: Network) -> Ints:
 
 def road_conditions(visibility_m: Floats, grip: Floats, before: Ints, settings: AutonomySettings) -> Ints:
     """The paper's ROC. Road works are not sensed: they are known from a warning."""
-    icy = grip < settings.icy_grip * np.where(before == 1, RECOVERY, 1)
-    foggy = visibility_m < settings.poor_visibility_m * np.where(before == 2, RECOVERY, 1)
-    wet = grip < np.minimum(settings.wet_grip * np.where(before <= 3, RECOVERY, 1), (1 + settings.wet_grip) / 2)
+    icy = grip < np.where(before == 1, recovered(settings.icy_grip), settings.icy_grip)
+    foggy = visibility_m < settings.poor_visibility_m * np.where(before == 2, _DEAD_BAND, 1)
+    wet = grip < np.where(before <= 3, recovered(settings.wet_grip), settings.wet_grip)
     return np.where(icy, 1, np.where(foggy, 2, np.where(wet, 3, 5)))
 
 

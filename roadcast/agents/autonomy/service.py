@@ -136,11 +136,15 @@ class Autonomy(Service):
         first = before < 0
         if first.any():
             self._meet_drivers(sim, rows[first])
+            self._listen(sim, rows[first & fleet.connected[rows]])
         condition = self._road_condition(sim, rows)
         warnings = self._warnings(sim, rows, condition)
         recovery = periodic * self.settings.period_s / _HEALTH_RECOVERY_S
         health = np.minimum(fleet["sensor_health"][rows], fleet["_trusted_health"][rows] + recovery)
         fleet["_trusted_health"][rows] = health
+        # A level that was lost is taken again only on a clearly better self-test.
+        proven = (health[:, None] >= context.recovered(self.cloas.least_health)) * np.array(LEVELS)
+        regained = np.where(first, 4, np.maximum(before, proven.max(axis=1)))
         decision = self.cloas.decide(
             Situation(
                 self._road_types[fleet.edge[rows]],
@@ -149,9 +153,8 @@ class Autonomy(Service):
                 fleet["preference_weights"][rows],
                 warnings.weight,
                 warnings.reactions,
-                np.minimum(warnings.highest_level, fleet.top_level[rows]),
-                # A vehicle that has lost a level wants a clearly better self-test before it takes it again.
-                np.where(first | (before >= 3) | (health >= 0.95), health, health / context.RECOVERY),
+                np.minimum.reduce([warnings.highest_level, fleet.top_level[rows], regained]),
+                health,
             )
         )
         standing = np.where(first, decision.level, before)
@@ -163,11 +166,11 @@ class Autonomy(Service):
         if len(changed):
             self._announce(sim, rows, changed, before, decision, warnings)
         if "takeover_due_s" in fleet:
-            out_of_domain = ~decision.allowed[np.arange(len(rows)), np.clip(fleet.level[rows] - 2, 0, 2)]
-            time_left = np.where(out_of_domain & (warnings.highest_level == 4), 0, warnings.time_s)
-            time_left[(condition < 5) | (health < 1)] = 0
-            due = np.minimum(fleet["takeover_due_s"][rows], now + np.minimum(time_left, _UNHURRIED_S))
-            fleet["takeover_due_s"][rows] = np.where(level < fleet.level[rows], due, np.inf)
+            # The driver has until the warned area, unless the vehicle is out of its domain already.
+            fit = self.cloas.in_domain(decision.inputs)[np.arange(len(rows)), np.clip(fleet.level[rows] - 2, 0, 2)]
+            due = np.minimum(fleet["takeover_due_s"][rows], now + np.minimum(warnings.time_s, _UNHURRIED_S) * fit)
+            ours = (level < fleet.level[rows]) & (level <= fleet["level_cap"][rows])
+            fleet["takeover_due_s"][rows] = np.where(ours, due, np.inf)
         if sim.clock.measuring:
             self._counts["level_decisions"] += int(new.sum())
             self._counts["level_decisions_reused"] += int((new & decision.reused).sum())

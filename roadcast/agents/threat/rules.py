@@ -46,7 +46,7 @@ class Rule(Settings):
 class Rules(Settings):
     """The first rule whose conditions hold decides."""
 
-    rules: tuple[Rule, ...]
+    rules: Annotated[tuple[Rule, ...], Field(min_length=1)]
     """In order of precedence."""
     otherwise: str
     """The action when no rule fires."""

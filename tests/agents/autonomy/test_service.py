@@ -134,3 +134,28 @@ def test_a_profile_file_names_some_drivers_and_is_a_pool_for_the_rest(tmp_path):
     rig = fleet_of(3, profiles=path)
     rig.run(2)
     assert rig.fleet.level[rig.rows].tolist() == [2, 4, 4]
+
+
+def test_a_slow_driver_has_until_the_warned_area_but_only_the_lead_time_in_fog():
+    def manoeuvre_after_s(trouble):
+        slow = DriverSettings(response_median_s=200, response_sigma=0)
+        rig = Rig([Drivers(slow), Autonomy(AutonomySettings(weight_spread=0))], step_ms=500)
+        rig.run(5)
+        trouble(rig)
+        rig.run(45)
+        rig.services[0].finish(rig)
+        (takeover,) = rig.table("takeovers").itertuples()
+        return takeover.minimum_risk_s - takeover.time_s
+
+    assert manoeuvre_after_s(lambda rig: rig.warn(Cause.ROAD_WORKS, 150 + 600, 1000)) == pytest.approx(20, abs=1)
+    assert manoeuvre_after_s(lambda rig: rig.fleet["visibility_m"].fill(50)) == 10
+
+
+def test_slowing_down_on_the_approach_does_not_lift_a_warning():
+    rig = fleet_of(weight_spread=0)
+    rig.run(5)
+    rig.warn(Cause.SENSORS_DEGRADED, 700, 1000)
+    rig.run(1)
+    rig.fleet.speed[:], rig.network.speed_limit[:] = 0, 14
+    rig.run(60)
+    assert rig.table("level_changes").to_level.tolist() == [4, 2]

@@ -93,4 +93,4 @@ def test_rules_must_fit_the_diagram(underwater):
             Rules(rules=[Rule(when=["P(TL=calm) > 0.5"], then="continue")], otherwise="replan"), underwater.diagram
         )
     with pytest.raises(InputError, match="'dive' is not one of"):
-        RuleSystem(Rules(rules=[], otherwise="dive"), underwater.diagram)
+        RuleSystem(Rules(rules=UNDERWATER_RULES.rules, otherwise="dive"), underwater.diagram)

@@ -78,7 +78,7 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
     axes.step(usual_track.x, usual_track.level, "--", where="post", label="weight by time to reach it (default)")
     axes.axvline(object_m, color="#555555", label="the object, at D")
     axes.set(xlabel="distance along the road (m)", ylabel="John's level", yticks=LEVELS)
-    axes.legend(fontsize="small", loc="center left")
+    axes.legend(fontsize="small", loc="center")
     return Findings(
         metrics,
         [
@@ -105,9 +105,9 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
             Section(
                 "If the ratings were different",
                 f"With each assumed mean and reaction moved by up to {_PERTURBATION} of a grade, "
-                f"{holds[4, 2, 1]:.0%} of {trials} trials still give 4 and then 2. "
+                f"{holds[4, 2, 1]:.1%} of {trials} trials still give 4 and then 2. "
                 "With reactions of 4, 3 and 2 in place of 4, 2 and 1, "
-                f"{holds[4, 3, 2]:.0%} do. The paper's own three figures are not moved.",
+                f"{holds[4, 3, 2]:.1%} do. The paper's own three figures are not moved.",
             ),
         ],
     )

@@ -1,7 +1,8 @@
 <routes>
+    <vType id="steady" speedFactor="1" speedDev="0"/>
     <route id="road" edges="eastbound"/>
-    <!-- Light traffic around John, whose beacons tell him that congestion is quite low. -->
-    <flow id="ahead" route="road" begin="0" end="12" period="3" departLane="free" departPos="60" departSpeed="max"/>
-    <vehicle id="john" route="road" depart="12" departSpeed="max" speedFactor="1"/>
-    <flow id="behind" route="road" begin="15" end="40" period="4" departLane="free" departSpeed="max"/>
+    <!-- Traffic flows freely around John, so its beacons tell him that congestion is quite low. -->
+    <flow id="ahead" type="steady" route="road" begin="0" end="11" period="2" departLane="free" departSpeed="max"/>
+    <vehicle id="john" type="steady" route="road" depart="12.1" departLane="free" departSpeed="max"/>
+    <flow id="behind" type="steady" route="road" begin="14" end="24" period="2" departLane="free" departSpeed="max"/>
 </routes>
