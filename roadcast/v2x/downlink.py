@@ -60,7 +60,7 @@ class Downlink:
     def _expect(self, rows: Rows, times: Floats | int, content: Content, ref: int) -> None:
         news = np.zeros(len(rows), NEWS)
         news["row"], news["time"], news["content"], news["ref"], news["inside"] = rows, times, content, ref, True
-        news["pseudonym"] = self._fleet["pseudonym"][rows]
+        news["serial"] = self._fleet.serial[rows]  # Here the receiver's, as it may leave before the message arrives.
         self._arrivals = np.concatenate([self._arrivals, news])
 
     def arrived(self, now: int) -> Array:
@@ -69,5 +69,5 @@ class Downlink:
             return self._arrivals
         due = self._arrivals["time"] <= now
         news, self._arrivals = self._arrivals[due], self._arrivals[~due]
-        still_there: Array = news[self._fleet["pseudonym"][news["row"]] == news["pseudonym"]]
+        still_there: Array = news[self._fleet.serial[news["row"]] == news["serial"]]
         return still_there

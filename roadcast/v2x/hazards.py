@@ -94,6 +94,8 @@ class Hazards:
         if hazard.repeat_s is not None and not hazard.repeat_s >= SHORTEST_REPEAT_S:
             raise ValueError(f"repeat_s must be at least {SHORTEST_REPEAT_S}, not {hazard.repeat_s}")
         event = self._events.get(hazard.event) or self._open(sender, hazard)
+        if event.serial != (-1 if sender is None else self._fleet.serial[sender]):
+            raise ValueError("only the station that raised a warning can change it")
         if event.editions and hazard.version <= event.editions[-1].version:
             if hazard == event.editions[-1]:
                 return

@@ -79,8 +79,9 @@ class Beacon(NamedTuple):
 
 
 class Neighbours(NamedTuple):
-    """The last beacon heard from each sender, newest first."""
+    """The last beacon heard from each sender, grouped by receiver in the order in which those were given."""
 
+    receiver: Rows
     sender: Ints
     age_s: Floats
     kind: Ints

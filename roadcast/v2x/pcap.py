@@ -51,7 +51,12 @@ class Capture:
     def write(self, net: Net) -> None:
         for frame in net.captures[: net.run["captures"]]:
             packet = self._beacon(net, frame) if frame["content"] == Content.CAM else self._warning(net, frame)
-            ethernet = b"\xff" * 6 + _address(frame["pseudonym"]) + struct.pack("!H", _GEONETWORKING) + packet
+            ethernet = (
+                b"\xff" * 6
+                + _address(net.poses["pseudonym"][frame["sender"]])
+                + struct.pack("!H", _GEONETWORKING)
+                + packet
+            )
             seconds, microseconds = divmod(int(frame["start"]), SECOND)
             self._file.write(struct.pack("<4I", ITS_EPOCH_S + seconds, microseconds, *[len(ethernet)] * 2) + ethernet)
 

@@ -34,7 +34,7 @@ class _Batch:
 class _Receptions:
     time: float
     receivers: Ints
-    """Pseudonyms, as rows are reused."""
+    """Serial numbers, as rows are reused."""
     refs: Ints
 
     @cached_property
@@ -76,18 +76,18 @@ class ObjectExchange:
     def deliver(self, news: Array) -> None:
         now = self._clock.now
         if len(news):
-            self._receptions.append(_Receptions(now, self._fleet["pseudonym"][news["row"]], news["ref"].copy()))
+            self._receptions.append(_Receptions(now, self._fleet.serial[news["row"]], news["ref"].copy()))
         while self._receptions and self._receptions[0].time < now - self._memory_s:
             self._receptions.popleft()
         while self._batches and self._batches[oldest := next(iter(self._batches))].time < now - self._memory_s:
             del self._batches[oldest]
 
     def known_to(self, rows: Rows) -> SharedObjects:
-        pseudonyms, none = self._fleet["pseudonym"][rows], np.empty(0, np.int64)
+        serials, none = self._fleet.serial[rows], np.empty(0, np.int64)
         heard = [(none, none)]
         for receptions in self._receptions:
             receivers, refs = receptions.by_receiver
-            places, owner = _ranges(receivers.searchsorted(pseudonyms), receivers.searchsorted(pseudonyms, "right"))
+            places, owner = _ranges(receivers.searchsorted(serials), receivers.searchsorted(serials, "right"))
             heard.append((owner, refs[places]))
         owners, refs = map(np.concatenate, zip(*heard, strict=True))
         parts: list[tuple[Array, ...]] = [(none, none, np.empty(0), none.astype(np.uint64), none, *np.empty((4, 0)))]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roadcast.base.arrays import Floats, Ints, Rows
+from roadcast.base.arrays import Bools, Floats, Ints, Rows
 from roadcast.base.draws import Draws
 from roadcast.base.errors import InputError
 from roadcast.cosim.clock import Clock
@@ -27,8 +27,8 @@ from roadcast.v2x.hazards import Hazards
 from roadcast.v2x.messages import Beacon, Hazard, Message, Neighbours, SharedObjects
 from roadcast.v2x.post import GEOBROADCAST_HEADER_BYTES, SINGLE_HOP_HEADER_BYTES, Post
 from roadcast.v2x.radio.engine import Radio
-from roadcast.v2x.radio.neighbours import heard_since, sum_traffic
-from roadcast.v2x.radio.state import BEACON, MS, NEWS, SECOND, Array, Category, Content
+from roadcast.v2x.radio.neighbours import list_heard, sum_traffic
+from roadcast.v2x.radio.state import MS, NEWS, SECOND, Array, Category, Content
 from roadcast.v2x.settings import LARGEST_MESSAGE_BYTES, RadioSettings
 from roadcast.v2x.shared_objects import ObjectExchange
 from roadcast.v2x.spread import SpreadTables
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 FRESH_S = 1.5
 """Stations beacon at least once a second."""
-_POSE_COLUMNS = ("x", "y", "speed", "heading", "acceleration", "length", "width", "key", "pseudonym", "kind")
+_POSE_COLUMNS = ("x", "y", "speed", "heading", "acceleration", "length", "width", "key", "serial", "kind")
 _NO_NEWS = np.zeros(0, NEWS)
 
 
@@ -61,7 +61,9 @@ class V2X:
     ) -> None:
         """`network` places the holes in cellular coverage and the positions in the capture, which goes to `folder`."""
         self.settings, self._clock, self._fleet = settings, clock, fleet
+        # Behaviours may write these two: a pseudonym is from 1 to 2**32 - 1, and a silent station only receives.
         fleet.add_column("pseudonym", np.int64, 0)
+        fleet.add_column("silent", bool, False)
         fleet.add_column("busy_ratio", np.float64, 0.0)
         fleet.add_column("_traced", bool, False)
         fleet.add_column("_listening", bool, False)
@@ -127,7 +129,10 @@ class V2X:
         for name in _POSE_COLUMNS:
             poses[name] = fleet[name]
         poses["on"] = fleet.connected & fleet.on_road
+        poses["pseudonym"], poses["silent"] = fleet["pseudonym"], fleet["silent"]
         poses["traced"], poses["listening"] = fleet["_traced"], fleet["_listening"]
+        if "pose_error" in fleet:
+            radio.net.pose_errors[:] = fleet["pose_error"]
         self._uplink.launch(radio.net.stations)
         self.hazards.launch(until)
         self._downlink.launch(until)
@@ -230,18 +235,19 @@ class V2X:
         beacons = list(map(Beacon._make, zip(*(values.tolist() for values in fields), strict=True)))
         return zip(news["row"].tolist(), map(beacons.__getitem__, which.tolist()), strict=True)
 
-    def neighbours(self, row: int) -> Neighbours:
-        net, now = self._radio.net, self._clock.now_ms * MS
-        known = row < len(net.stations) and net.stations["pseudonym"][row] == self._fleet["pseudonym"][row]
-        heard: Array = heard_since(net, row, now - net.config.memory) if known else np.zeros(0, BEACON)
-        floats = (heard[name].astype(float) for name in Neighbours._fields[3:])
-        return Neighbours(heard["pseudonym"], (now - heard["sent"]) / SECOND, heard["kind"].astype(np.int64), *floats)
+    def neighbours(self, rows: Rows | int) -> Neighbours:
+        """The tables of one station or of many."""
+        net, now, asked = self._radio.net, self._clock.now_ms * MS, np.array(rows, np.int64, ndmin=1)
+        asked = asked[self._has_table(asked)]
+        found = np.empty((2, len(asked) * net.neighbours.shape[1]), np.int64)
+        receivers, places = found[:, : list_heard(net.neighbours, net.beacons, now - net.config.memory, asked, found)]
+        heard = net.beacons.take(places)
+        age_s, floats = (now - heard["sent"]) / SECOND, (heard[name].astype(float) for name in Neighbours._fields[4:])
+        return Neighbours(receivers, heard["pseudonym"], age_s, heard["kind"].astype(np.int64), *floats)
 
     def traffic_heard(self, rows: Rows) -> tuple[Ints, Floats]:
         """The fresh motor vehicles within 100 m that head the same way: their count and mean speed (NaN if none)."""
-        net, fleet = self._radio.net, self._fleet
-        known = rows < len(net.stations)
-        known[known] = net.stations["pseudonym"][rows[known]] == fleet["pseudonym"][rows[known]]
+        net, fleet, known = self._radio.net, self._fleet, self._has_table(rows)
         rows = rows[known]
         found, total = np.zeros(len(rows), np.int64), np.zeros(len(rows))
         poses = np.array([fleet.x[rows], fleet.y[rows], fleet.heading[rows]])
@@ -255,6 +261,14 @@ class V2X:
         """The road users that these rows have been told of by collective perception."""
         return self._objects.known_to(rows)
 
+    def _has_table(self, rows: Rows) -> Bools:
+        """A newcomer's row holds the table of its last owner until its radio has been on."""
+        stations = self._radio.net.stations
+        if not len(stations):
+            return np.zeros(len(rows), bool)
+        owned: Bools = stations["serial"][np.minimum(rows, len(stations) - 1)] == self._fleet.serial[rows]
+        return owned
+
     def _has_radio(self, row: int) -> bool:
         return self.settings.enabled and self._fleet.connected.item(row) and self._fleet.alive.item(row)
 
@@ -262,8 +276,9 @@ class V2X:
         """Multiplying by an odd number gives each station a name of its own, and none the server's 0."""
         fleet = self._fleet
         for row in fleet.entered.tolist():
-            fleet["pseudonym"][row] = (fleet.serial.item(row) + 1) * self._scrambler % 2**31
-            fleet["_traced"][row] = fleet.ids[row] in self.settings.trace
+            if not fleet["pseudonym"][row]:
+                fleet["pseudonym"][row] = (fleet.serial.item(row) + 1) * self._scrambler % 2**31
+                fleet["_traced"][row] = fleet.ids[row] in self.settings.trace
 
     def _message(self, row: int | None, payload: Any, size_bytes: int) -> Message:
         if not 0 < operator.index(size_bytes) <= LARGEST_MESSAGE_BYTES:

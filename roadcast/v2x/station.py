@@ -49,8 +49,6 @@ class Station(mesa.Agent[Any]):
 
     def update(self, hazard: Hazard, **changes: Any) -> Hazard:
         """Send a new version of one's own warning, with fields changed, such as `expires=` or `danger=`."""
-        if hazard.origin != self._origin:
-            raise ValueError(f"{self!r} cannot change a warning that another station raised")
         latest = self._sim.v2x.hazards.latest(hazard)
         return self._publish(replace(latest, version=latest.version + 1, **changes))
 

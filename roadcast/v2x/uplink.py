@@ -51,9 +51,9 @@ class Uplink:
             if is_unit:
                 self._dispatch(now + self._backhaul_s, message)
                 continue
-            outbox = self._outboxes.get(message.sender)
+            outbox = self._outboxes.get(serial := self._fleet.serial.item(row))
             if outbox is None:
-                outbox = self._outboxes[message.sender] = _Outbox(deque(maxlen=self._limit))
+                outbox = self._outboxes[serial] = _Outbox(deque(maxlen=self._limit))
             dropped += len(outbox.messages) == self._limit
             outbox.messages.append(message)
             self._post.one_hop(row, Content.UPLOAD, message.size_bytes, outbox.numbered, start)
@@ -64,13 +64,12 @@ class Uplink:
 
     def _use_cellular(self, cellular: Cellular, stations: Array) -> None:
         """Vehicles with coverage send what is new, and once a second what they have held."""
-        pseudonyms = self._fleet["pseudonym"]
         rows: list[int] = []
         messages: list[Message] = []
         if self._clock.every(1.0):
             holding = np.flatnonzero(stations["outbox_head"] < stations["outbox_tail"])
             for row in cellular.reachable(holding).tolist():
-                if outbox := self._outboxes.get(pseudonyms.item(row)):
+                if outbox := self._outboxes.get(self._fleet.serial.item(row)):
                     rows += [row] * len(outbox.messages)
                     messages += outbox.messages
                     outbox.messages.clear()
@@ -94,7 +93,7 @@ class Uplink:
 
     def handed_over(self, news: Array) -> None:
         """Units received these frames. A message that is sent again, for want of a receipt, is passed on once."""
-        for time, sender, up_to in zip(*(news[name].tolist() for name in ("time", "pseudonym", "ref")), strict=True):
+        for time, sender, up_to in zip(*(news[name].tolist() for name in ("time", "serial", "ref")), strict=True):
             outbox = self._outboxes.get(sender)
             while outbox and outbox.messages and outbox.numbered - len(outbox.messages) < up_to:
                 self._dispatch(time / SECOND + self._backhaul_s, outbox.messages.popleft())
@@ -102,7 +101,7 @@ class Uplink:
     def deliver(self) -> list[Message]:
         """The messages that reach the server by now."""
         for row in self._fleet.left.tolist():
-            if outbox := self._outboxes.pop(self._fleet["pseudonym"].item(row), None):
+            if outbox := self._outboxes.pop(self._fleet.serial.item(row), None):
                 self._count("stranded", len(outbox.messages))
         inbox, now, travelling, delay_s = [], self._clock.now + 1e-9, self._travelling, 0.0
         while travelling and travelling[0][0] <= now:

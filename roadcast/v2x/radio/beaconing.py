@@ -48,8 +48,10 @@ def on_timer(net: Net, row: int, now: int) -> None:
         net.run.beacons += 1
         beacon = net.beacons[net.run.beacons & (len(net.beacons) - 1)]
         beacon.serial, beacon.pseudonym, beacon.sent, beacon.kind = net.run.beacons, pose.pseudonym, now, pose.kind
-        beacon.x, beacon.y, beacon.speed, beacon.heading = x, y, pose.speed, pose.heading
-        beacon.acceleration, beacon.length, beacon.width = pose.acceleration, pose.length, pose.width
+        error = net.pose_errors[row]
+        beacon.x, beacon.y, beacon.heading = x + error[0], y + error[1], pose.heading + error[2]
+        beacon.speed, beacon.acceleration = pose.speed + error[3], pose.acceleration + error[4]
+        beacon.length, beacon.width = pose.length, pose.width
         frame = queues.new_frame(net, row, now)
         frame.content, frame.bytes, frame.ref = Content.CAM.value, net.config.beacon_bytes, beacon.serial
         queues.submit(net, frame, now)
@@ -80,8 +82,9 @@ def _triggered(station: Record, pose: Record, x: float, y: float) -> bool:
 @inner
 def remember(net: Net, frame: Record, received: int, now: int) -> None:
     """Enter a beacon in its receivers' tables, over the sender's last one or else over the oldest in its set."""
-    key, tables, beacons, ages = frame.pseudonym & _KEY, net.neighbours, net.beacons, net.ages
-    first = (frame.pseudonym >> 16) % TABLE_SETS * TABLE_WAYS
+    tables, beacons, ages = net.neighbours, net.beacons, net.ages
+    key = beacons[frame.ref & (len(beacons) - 1)].pseudonym & _KEY
+    first = (key * 2654435761 >> KEY_BITS) % TABLE_SETS * TABLE_WAYS
     for k in range(received):
         prefetch(tables[net.receivers[k]], first)
     for k in range(received):

@@ -37,7 +37,17 @@ class Radio:
         """The stations' poses, to be filled in before `prepare`. There is room for at least so many rows."""
         net = self.net
         if rows > len(net.poses):
-            by_row = ("poses", "stations", "queues", "neighbours", "outboxes", "sight", "receivers", "receiver_m")
+            by_row = (
+                "poses",
+                "pose_errors",
+                "stations",
+                "queues",
+                "neighbours",
+                "outboxes",
+                "sight",
+                "receivers",
+                "receiver_m",
+            )
             beacons = np.zeros(1 << int(rows * self._beacons_per_row).bit_length(), state.BEACON)
             kept = net.beacons[net.beacons["serial"] > 0]
             beacons[kept["serial"] % len(beacons)] = kept
@@ -166,6 +176,7 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         shadowing=np.tile(tables.shadowing_pool(propagation, random), 2),
         exponential=tables.pool(lambda share: -np.log(share), random),
         poses=np.zeros(0, state.POSE),
+        pose_errors=np.zeros((0, len(state.SAID))),
         stations=np.zeros(0, state.STATION),
         queues=np.zeros((0, state.QUEUE_LENGTH + 1), state.FRAME),
         neighbours=np.zeros((0, state.TABLE_SETS * state.TABLE_WAYS), np.int64),

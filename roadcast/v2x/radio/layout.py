@@ -78,16 +78,15 @@ def update_stations(net: Net) -> None:
     """Switch radios off and on, and move the rest."""
     for row in range(len(net.poses)):
         station, pose = net.stations[row], net.poses[row]
-        if station.on and (not pose.on or pose.pseudonym != station.pseudonym):
+        if station.on and (not pose.on or pose.serial != station.serial):
             station.on = False
             if station.placed and not pose.on:
                 station.placed, net.row[station.slot], net.changed[station.slot] = False, 0, True
-        if pose.pseudonym != station.pseudonym:
-            _forget(net, row)
     for row in range(len(net.poses)):
         station, pose = net.stations[row], net.poses[row]
         if not pose.on:
             continue
+        claim_row(net, row)
         switched_on = not station.on
         if switched_on:
             _switch_on(net, row)
@@ -101,10 +100,12 @@ def update_stations(net: Net) -> None:
 
 
 @inner
-def _forget(net: Net, row: int) -> None:
-    """A row has a new owner."""
+def claim_row(net: Net, row: int) -> None:
+    """Wipe what an earlier owner has left."""
     station = net.stations[row]
-    station.pseudonym, station.draws = net.poses[row].pseudonym, 0
+    if station.serial == net.poses[row].serial:
+        return
+    station.serial, station.draws = net.poses[row].serial, 0
     station.outbox_head = station.outbox_tail = station.busy_us = station.sampled_busy_us = 0
     for place in range(net.neighbours.shape[1]):
         net.neighbours[row, place] = 0

@@ -21,8 +21,6 @@ CANDIDATE_SHARE = 0.2
 THRESHOLD_STEP = linear(3)
 URGENT_WINDOW = 20
 """The subframes from which a frame without a reservation picks."""
-CONTROL_SINR = linear(0)
-"""A reservation is understood above this. Our assumption: control information is better protected than data."""
 _NEW_WEIGHT = 2 / 11
 """A running mean with this weight is as steady as the standard's mean of ten periods."""
 _UNHEARD = 1e30
@@ -239,7 +237,8 @@ def _decode(net: Net, lte: Lte, number: int, now: int) -> None:
         fate = where(deaf, Fate.HALF_DUPLEX.value, fate)
         store(net.fate[number], k * WIDTH, where(audible, fate, load(net.fate[number], k * WIDTH)))
         if frame.reserves:
-            understood = where(audible & (power >= others * CONTROL_SINR), power, 0)
+            # Control information is far better protected than data, so it counts whenever it is detected.
+            understood = where(audible, power, 0)
             for channel in range(frame.channel, frame.channel + frame.width):
                 store(lte.announced[channel], at, greater(understood, load(lte.announced[channel], at)))
     medium.conclude(net, number, now)

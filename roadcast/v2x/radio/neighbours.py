@@ -5,19 +5,23 @@ import numpy as np
 from roadcast.base.arrays import Floats, Ints, Rows
 from roadcast.v2x.radio.beaconing import KEY_BITS
 from roadcast.v2x.radio.compiling import entry
-from roadcast.v2x.radio.state import Array, Net
+from roadcast.v2x.radio.state import Array
 
 TRAFFIC_WITHIN_M = 100.0
 SAME_WAY = np.cos(np.radians(45))
 
 
-def heard_since(net: Net, row: int, since: int) -> Array:
-    """The beacons in one station's table, newest first."""
-    table = net.neighbours[row]
-    serials = np.sort(table[table > 0] >> KEY_BITS)[::-1]
-    beacons = net.beacons.take(serials & (len(net.beacons) - 1))
-    fresh: Array = beacons.compress((beacons["serial"] == serials) & (beacons["sent"] >= since))
-    return fresh
+@entry
+def list_heard(tables: Array, beacons: Array, since: int, rows: Rows, found: Ints) -> int:
+    """Write a row, and a place in `beacons`, for each fresh entry of the rows' tables. Gives their number."""
+    count = 0
+    for row in rows:
+        for place in range(tables.shape[1]):
+            serial = tables[row, place] >> KEY_BITS
+            beacon = beacons[np.uint64(serial & (len(beacons) - 1))]
+            found[0, count], found[1, count] = row, serial & (len(beacons) - 1)
+            count += (serial > 0) & (beacon.serial == serial) & (beacon.sent >= since)
+    return count
 
 
 @entry

@@ -4,7 +4,7 @@ from roadcast.cosim.fleet import Kind
 from roadcast.v2x.radio import beaconing, congestion, forwarding, handover, queues
 from roadcast.v2x.radio.agenda import draw, schedule
 from roadcast.v2x.radio.compiling import inner
-from roadcast.v2x.radio.layout import update_stations
+from roadcast.v2x.radio.layout import claim_row, update_stations
 from roadcast.v2x.radio.state import Content, Event, Net, Record
 
 
@@ -19,6 +19,7 @@ def begin_step(net: Net) -> None:
     for number in range(len(net.orders)):
         order = net.orders[number]
         if order.content == Content.UPLOAD.value:
+            claim_row(net, order.sender)
             handover.hold(net, order, run.start)
         else:
             latest = min(order.queued, run.until - order.created)
@@ -94,5 +95,5 @@ def _tell(net: Net, frame: Record, row: int, now: int) -> None:
     news, pose = net.news[net.run.news], net.poses[row]
     net.run.news += 1
     news.time, news.row, news.content, news.ref, news.hops = now, row, frame.content, frame.ref, frame.hops
-    news.sender, news.pseudonym = frame.sender, frame.pseudonym
+    news.serial = frame.serial
     news.inside = not frame.packet or forwarding.covers(net.packets[frame.packet], pose.x, pose.y)

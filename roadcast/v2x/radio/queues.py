@@ -27,6 +27,8 @@ def new_frame(net: Net, row: int, now: int) -> Record:
 @inner
 def submit(net: Net, frame: Record, now: int) -> None:
     station = net.stations[frame.sender]
+    if net.poses[frame.sender].silent:
+        return
     if station.queued == QUEUE_LENGTH:
         count(net, frame, Tally.QUEUE_FULL)
         return
@@ -55,6 +57,8 @@ def _remove(net: Net, row: int, place: int) -> None:
 def prune(net: Net, row: int, now: int) -> None:
     """Drop the frames that are too old or no longer needed."""
     station = net.stations[row]
+    if net.poses[row].silent:
+        station.queued = 0
     for place in range(station.queued - 1, -1, -1):
         frame = net.queues[row, place]
         # Time behind congestion control's gate does not count, as it can exceed the lifetime.
@@ -87,7 +91,7 @@ def put_on_air(net: Net, row: int, place: int, now: int) -> int:
     net.frames[number] = net.queues[row, place]
     _remove(net, row, place)
     frame = net.frames[number]
-    frame.start, frame.x, frame.y, frame.pseudonym = now, pose.x, pose.y, pose.pseudonym
+    frame.start, frame.x, frame.y, frame.serial = now, pose.x, pose.y, pose.serial
     frame.hops += 1
     frame.counted = run.counting and not pose.uncounted
     count(net, frame, Tally.SENT)

@@ -102,12 +102,17 @@ def _record(**fields: str) -> np.dtype[np.void]:
 
 
 POSE = _record(
-    f8="x y speed heading acceleration length width", u8="key", i8="pseudonym kind", b1="on traced uncounted listening"
+    f8="x y speed heading acceleration length width",
+    u8="key",
+    i8="serial pseudonym kind",
+    b1="on silent traced uncounted listening",
 )
-"""What a station knows of itself at the start of a step."""
+"""A station at the start of a step. `serial` tells the owners of a row apart."""
+SAID = ("x", "y", "heading", "speed", "acceleration")
+"""The columns of `Net.pose_errors`."""
 
 STATION = _record(
-    i8="pseudonym slot draws queued gate gate_due busy_us sampled_busy_us "
+    i8="serial slot draws queued gate gate_due busy_us sampled_busy_us "
     "beacon_due beacon_nominal beacon_last beacon_interval beacons_on_timer "
     "dcc_state outbox_head outbox_tail upload_due upload_tries gateway gateway_until "
     "reserved_at reserved_channel reservations_left periodic_due single_due single_channel",
@@ -117,7 +122,7 @@ STATION = _record(
 )
 
 FRAME = _record(
-    i8="ref created queued start pseudonym",
+    i8="ref created queued start serial",
     f8="x y",
     i4="sender target packet bytes blocks channel width",
     i2="content category hops",
@@ -131,8 +136,8 @@ PACKET = _record(
 )
 """A geobroadcast, and the circle or rectangle that it is for."""
 COPIES = _record(u1="heard hops")
-NEWS = _record(i8="time ref pseudonym", i4="row sender", i2="content hops", b1="inside")
-"""A reception that Python must hear of."""
+NEWS = _record(i8="time ref serial", i4="row", i2="content hops", b1="inside")
+"""A reception that Python must hear of. `row` is the receiver's, and `serial` the sender's."""
 TRACE = _record(i8="time created", f4="distance_m power", i4="sender receiver", i2="content fate")
 BLOCK = _record(i8="settled access_due")
 RUN = _record(
@@ -187,6 +192,8 @@ class Net(NamedTuple):
     """Draws from the exponential distribution. Like the two above, a shuffled set of its quantiles."""
     # By row.
     poses: Array
+    pose_errors: Array
+    """By how much its beacons are wrong."""
     stations: Array
     queues: Array
     neighbours: Array

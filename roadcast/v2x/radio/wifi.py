@@ -307,7 +307,7 @@ def _end(net: Net, wifi: Wifi, number: int, now: int) -> None:
     _apply_far(net, wifi, now)
     row = frame.sender
     station = net.stations[row]
-    if station.on and station.pseudonym == frame.pseudonym:
+    if station.on and station.serial == frame.serial:
         wifi.locked[station.slot] = 0
         wifi.slots_left[station.slot] = int(draw(net, row) * (_WINDOW[frame.category] + 1))
         _refresh(net, wifi, station.slot // WIDTH, now)
