@@ -14,6 +14,7 @@ from roadcast.cosim.equipment import FleetSettings
 from roadcast.cosim.events import AnyEvent
 from roadcast.cosim.faults import FaultSettings
 from roadcast.cosim.sumo.settings import SumoSettings
+from roadcast.cosim.sumo.violators import ViolationSettings
 from roadcast.experiments.apps import AppSettings
 from roadcast.experiments.catalogue import built_in_scenarios
 from roadcast.experiments.measures import RecordSettings
@@ -64,6 +65,8 @@ class Scenario(Settings):
     """The server and its alerts."""
     decisions: DecisionSettings = DecisionSettings()
     """How vehicles and drivers decide."""
+    violations: ViolationSettings = ViolationSettings()
+    """Drivers who break the rules at junctions."""
     events: Annotated[tuple[AnyEvent, ...], Field(max_length=1000)] = ()
     """What happens in the world."""
     apps: tuple[AppSettings, ...] = ()

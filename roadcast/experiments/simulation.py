@@ -17,7 +17,7 @@ from roadcast.cosim.sumo.connection import connect
 from roadcast.cosim.sumo.coupler import Coupler
 from roadcast.cosim.sumo.options import plan_launch
 from roadcast.cosim.world import World
-from roadcast.experiments import monitoring
+from roadcast.experiments import junction_safety, monitoring
 from roadcast.experiments.apps import load_behaviours
 from roadcast.experiments.breakdowns import Breakdowns
 from roadcast.experiments.measures import Measures
@@ -109,6 +109,7 @@ class Simulation(Model):
             scenario.seed,
             scenario.events,
             scenario.passive,
+            scenario.violations.any,
         )
         self.sumo = connect(scenario.sumo, launch.options, launch.folder / "console.log")
         self._cleanup.callback(self.sumo.close)
@@ -156,6 +157,7 @@ class Simulation(Model):
             *message_services.built_in(scenario.radio),
             *monitoring.built_in(scenario, self.world, folder),
             *vehicle_services.built_in(scenario.decisions, folder),
+            *junction_safety.built_in(scenario, self.world, self.sumo),
         ]
         own = {service.name: service for service in self._own_services if service.name}
         chosen = [own.get(service.name, service) for service in built_in]

@@ -33,6 +33,7 @@ def plan_launch(
     seed: int,
     events: Sequence[Event],
     passive: bool,
+    violators: bool = False,
 ) -> Launch:
     """`configured` is what the map and `user_args` set together."""
     if configured.get("mesosim", "false").lower() not in ("false", "0", "no", "off"):
@@ -65,6 +66,6 @@ def plan_launch(
         # Only contact counts, and nobody is teleported out of it.
         options["collision.action"] = "warn"
         options.setdefault("collision.mingap-factor", "0")
-        if any(event.limits_sight for event in events) and "collision.check-junctions" not in options:
+        if (violators or any(event.limits_sight for event in events)) and "collision.check-junctions" not in options:
             options["collision.check-junctions"], checks_junctions = "true", True
     return Launch(options, stage.folder, keeps_wrecks, checks_junctions)
