@@ -88,7 +88,8 @@ class Spread:
         self._batches.append((time, hops, x, y, via_x, via_y))
         for listener in self._tables.listeners:
             about = {"station": fleet.names(rows), "warning": self._number, "cause": str(self._hazard.cause)}
-            listener(time_s=time / SECOND, hops=hops, x=x, y=y, via_x=via_x, via_y=via_y, **about)
+            times = {"time_s": time / SECOND, "delay_s": time / SECOND - self._raised}
+            listener(hops=hops, x=x, y=y, via_x=via_x, via_y=via_y, **times, **about)
         if self._names is not None:
             self._names += fleet.names(rows)
 

@@ -9,7 +9,6 @@ def reporting(folder, **outage):
         roads.straight(folder, roads.flow(3), length=500, speed=14),
         duration=90,
         radio__model="simple",
-        decisions__threat__enabled=False,
         roadside__units=[{"x": 250, "y": 0, "name": "gate"}],
         events=[{"kind": "unit_outage", "start": 30, "end": 60, **outage}],
     )
