@@ -49,13 +49,16 @@ class Downlink:
 
     def _units_for(self, area: Area) -> Rows:
         fleet = self._fleet
+        """The server knows which of its units are working."""
+        fleet = self._fleet
         if area not in self._units:
-            units = np.flatnonzero((fleet.kind == Kind.ROADSIDE_UNIT) & fleet.connected)
+            units = np.flatnonzero(fleet.kind == Kind.ROADSIDE_UNIT.value)
             self._units[area] = units, shapely.distance(area.shape, shapely.points(fleet.x[units], fleet.y[units]))
         units, metres = self._units[area]
-        working = fleet.on_road[units]
-        near = units[working & (metres <= UNIT_REACH_M)]
-        return near if len(near) else units[working][np.argsort(metres[working], kind="stable")[:NEAREST_UNITS]]
+        working = fleet.connected[units] & fleet.on_road[units]
+        units, metres = units[working], metres[working]
+        near: Rows = units[metres <= UNIT_REACH_M]
+        return near if len(near) else units[np.argsort(metres, kind="stable")[:NEAREST_UNITS]]
 
     def _expect(self, rows: Rows, times: Floats | int, content: Content, ref: int) -> None:
         news = np.zeros(len(rows), NEWS)

@@ -21,7 +21,8 @@ _CODING = {4: ("qpsk-0.7", 10), 2: ("qpsk-0.5", 12)}
 
 # The authors' road is not published with their curves, so it is our assumption.
 ROAD_M, MEASURED_M, LANES, LANE_M, SPEED_M_S = 5000.0, 1000.0, 4, 4.0, 70 / 3.6
-WARMUP_S = 3.0
+WARMUP_S = 10.0
+"""Reservations take this long to settle on a full channel."""
 
 
 def _settings(case: Any) -> RadioSettings:
@@ -55,7 +56,7 @@ def compare(path: Path, out: Path, quick: bool) -> Findings:
     for _, published in points.groupby(_CASE):
         case = published[_CASE].to_dict("records")[0]
         testbed = Testbed(_settings(case), 0, _highway(case["density_veh_km"]))
-        offered, received, _ = testbed.measure(WARMUP_S, 1.0 if quick else 10.0)
+        offered, received, _ = testbed.measure(2.0, 1.0) if quick else testbed.measure(WARMUP_S, 10.0)
         ours = np.interp(published["distance_m"], (np.arange(BINS) + 0.5) * BIN_M, received / np.maximum(offered, 1))
         name = "{} veh/km, {} Hz, {} dBm, {} sub-ch.".format(*case.values())
         curves[name] = published[["distance_m"]].assign(case=name, pdr=ours, reference=published["pdr_sim"])
