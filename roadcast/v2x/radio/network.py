@@ -95,5 +95,5 @@ def _tell(net: Net, frame: Record, row: int, now: int) -> None:
     news, pose = net.news[net.run.news], net.poses[row]
     net.run.news += 1
     news.time, news.row, news.content, news.ref, news.hops = now, row, frame.content, frame.ref, frame.hops
-    news.serial = frame.serial
+    news.sender, news.serial = frame.sender, frame.serial
     news.inside = not frame.packet or forwarding.covers(net.packets[frame.packet], pose.x, pose.y)

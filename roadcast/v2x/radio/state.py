@@ -136,7 +136,7 @@ PACKET = _record(
 )
 """A geobroadcast, and the circle or rectangle that it is for."""
 COPIES = _record(u1="heard hops")
-NEWS = _record(i8="time ref serial", i4="row", i2="content hops", b1="inside")
+NEWS = _record(i8="time ref serial", i4="row sender", i2="content hops", b1="inside")
 """A reception that Python must hear of. `row` is the receiver's, and `serial` the sender's."""
 TRACE = _record(i8="time created", f4="distance_m power", i4="sender receiver", i2="content fate")
 BLOCK = _record(i8="settled access_due")
