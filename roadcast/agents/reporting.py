@@ -59,7 +59,9 @@ class Reporting(Service):
         reports["heading_deg"] = (450 - np.degrees(fleet.heading[rows])) % 360
         reports["objects"] = np.where(fleet["has_sensors"][rows], fleet["objects_detected"][rows], np.nan)
         reports["warned"] = now - fleet["_alert_known_s"][rows] <= _WARY_S
-        reports["slowed"] = reports["warned"] & (fleet["speed_cap"][rows] <= fleet.speed[rows] + _AT_CAP)
+        # In fog or on ice it has reasons of its own to be slow.
+        fair = (fleet["grip"][rows] >= 1) & (fleet["visibility_m"][rows] == np.inf)
+        reports["slowed"] = reports["warned"] & fair & (fleet["speed_cap"][rows] <= fleet.speed[rows] + _AT_CAP)
         for name, column in self._own_columns.items():
             if column not in fleet or fleet[column].ndim != 1 or fleet[column].dtype.kind not in "biuf":
                 raise InputError(f"monitor.detector.metrics: vehicles have no column of numbers named {column!r}")

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roadcast.agents.reporting import Reporting
-from roadcast.cosim.recorder import Column
-from roadcast.experiments.scoring import Score, Truth
+from roadcast.experiments.scoring import Score, Truth, record_roads
+from roadcast.infrastructure.monitor import Watch
 from roadcast.infrastructure.server import Monitoring
+from roadcast.infrastructure.watching import cut_regions, digest_of, watch_over
+from roadcast.maps.network import Network
+from roadcast.maps.sources import prepare_roads
 from roadcast.v2x.behaviour import Context, Service
 
 if TYPE_CHECKING:
@@ -31,6 +33,13 @@ def built_in(scenario: Scenario, world: World, folder: Path) -> list[Service]:
     ]
 
 
+def watch_for(scenario: Scenario) -> tuple[Watch, Network]:
+    """What a run of this scenario would watch over, for the services that take the embedded detector's place."""
+    network = Network(prepare_roads(scenario.map)[0])
+    regions = cut_regions(network, scenario.monitor.regions)
+    return watch_over(regions, scenario.monitor, scenario.warmup, digest_of(network)), network
+
+
 class Scoring(Service):
     name = "monitor_scoring"
 
@@ -42,29 +51,14 @@ class Scoring(Service):
         if not hasattr(self._monitoring, "watch"):  # a service of the user's has taken the monitor's place
             return
         watch = self._monitoring.watch
-        on_the_road = [event for event in self._world.events if event.settings.kind != "unit_outage"]
-        truths = [Truth.of(event, sim.network, watch) for event in on_the_road]
+        truths = [Truth.of(event, sim.network, watch.settings.approach_m) for event in self._world.events]
+        record_roads(sim.recorder, truths)
         self._score = Score(watch, truths, sim.clock.warmup_ms / 1000)
         self._monitoring.listeners.append(self._score.add)
-        self._table = sim.recorder.table(
-            "detections",
-            "Each event, and how the monitor's alerts followed it.",
-            event=Column(str, "Its kind, and its place in the scenario's list."),
-            start_s=Column(float, "When it began."),
-            end_s=Column(float, "When it ended; missing if it lasted."),
-            delay_s=Column(float, "From its start to the first alert in it on a metric that fits; missing if none."),
-            alert_end_s=Column(float, "When the last such alert ended, or the run did."),
-        )
 
     def finish(self, sim: Context) -> None:
-        for truth in self._score.truths if self._score else ():
-            self._table.add(
-                event=truth.name,
-                start_s=truth.start_s,
-                end_s=truth.end_s if math.isfinite(truth.end_s) else None,
-                delay_s=truth.delay_s,
-                alert_end_s=truth.last_alert_s and min(truth.last_alert_s, sim.clock.now),
-            )
+        if self._score:
+            self._score.record(sim.recorder, sim.clock.now)
 
     def metrics(self) -> Mapping[str, float | None]:
         return self._score.metrics() if self._score else {}

@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from roadcast.base.arrays import Bools
+from roadcast.base.arrays import Bools, Floats
+from roadcast.cosim.recorder import Column, Recorder
 from roadcast.infrastructure.detection.verdicts import Change, State, Verdicts
 from roadcast.infrastructure.monitor import Watch
 from roadcast.maps.area import Area
@@ -21,7 +24,8 @@ if TYPE_CHECKING:
 
 AFTERMATH_S = 120.0
 """How long an event's queue, and the alert's own effects, may outlast it without an alert being false."""
-_LEAST_OVERLAP_M = 5.0
+_SPACING_M = 20.0
+_EVENT = Column(str, "Its kind, and its place in the scenario's list.")
 _NO_SIGN_OF = {
     "glare": ("speed",),
     "darkness": ("speed",),
@@ -41,32 +45,59 @@ class Truth:
     kind: str
     start_s: float
     end_s: float
-    inside: Bools
-    """By region: whether some of its road is in the event's area."""
-    near: Bools
-    """The same with the approaches, where the event's queue forms."""
+    inside: Floats
+    """Rows of (x, y, heading) along the roads in the event's area."""
+    near: Floats
+    """The same along their approaches, where a queue forms."""
     delay_s: float | None = None
     """From its start to the first fitting alert inside it."""
     last_alert_s: float | None = None
-    """The end of the last window in which such an alert still stood."""
+    """When the last such alert ended."""
 
     @classmethod
-    def of(cls, placed: PlacedEvent, network: Network, watch: Watch) -> Truth:
-        event, around = placed.settings, approaches(network, placed.area, watch.settings.approach_m)
-        inside, near = (_touched(area, network, watch) for area in (placed.area, around))
+    def of(cls, placed: PlacedEvent, network: Network, approach_m: float) -> Truth:
+        event, area = placed.settings, placed.area
+        # An event on one lane of a wide road may miss the edge's centre line.
+        if not network.spans(area):
+            area = Area(area.shape.buffer(10), area.heading, area.spread)
+        inside, near = (_along_roads(part, network) for part in (area, approaches(network, area, approach_m)))
         return cls(placed.name, event.kind, event.start, event.end or math.inf, inside, near)
 
 
-def _touched(area: Area, network: Network, watch: Watch) -> Bools:
-    # An event on one lane of a wide road may miss the edge's centre line.
-    spans = network.spans(area) or network.spans(Area(area.shape.buffer(10), area.heading, area.spread))
-    edges, low, high = np.array([(edge, *span) for edge in spans for span in spans[edge]]).reshape(-1, 3).T
-    inset = np.minimum(_LEAST_OVERLAP_M, (high - low) / 2)
-    along = np.linspace(low + inset, high - inset, 25).ravel()
-    touched = np.zeros(len(watch.regions) + 1, bool)
-    if len(along):
-        touched[watch.regions.locate(*network.pose(np.tile(edges, 25), along))] = True
-    return touched[:-1]
+def _along_roads(area: Area, network: Network) -> Floats:
+    places = [
+        (edge, low + (high - low) * (i + 0.5) / count)
+        for edge, spans in network.spans(area).items()
+        for low, high in spans
+        for count in [math.ceil((high - low) / _SPACING_M)]
+        for i in range(count)
+    ]
+    return np.column_stack(network.pose(*np.array(places).T)) if places else np.empty((0, 3))
+
+
+def record_roads(recorder: Recorder, truths: Sequence[Truth]) -> None:
+    table = recorder.table(
+        "event_roads",
+        "Points along the roads in and before each event. With them a replay is scored without the map.",
+        event=_EVENT,
+        inside=Column(bool, "In the event's area, and not merely on an approach to it."),
+        x=Column(float, "Map metres."),
+        y=Column(float, "Map metres."),
+        heading_rad=Column(float, "The direction of travel, anticlockwise from east."),
+    )
+    for truth in truths:
+        for inside, (x, y, heading) in ((True, truth.inside.T), (False, truth.near.T)):
+            table.add(event=truth.name, inside=inside, x=x, y=y, heading_rad=heading)
+
+
+def read_truths(folder: Path) -> list[Truth]:
+    roads, events = (pd.read_parquet(folder / f"{name}.parquet") for name in ("event_roads", "detections"))
+    points, inside = roads[["x", "y", "heading_rad"]].to_numpy(), roads["inside"].to_numpy(bool)
+    return [
+        Truth(name, kind, start_s, end_s, points[own & inside], points[own & ~inside])
+        for name, kind, start_s, end_s in events[["event", "kind", "start_s", "end_s"]].fillna(math.inf).to_numpy()
+        for own in [(roads["event"] == name).to_numpy()]
+    ]
 
 
 class Score:
@@ -75,20 +106,22 @@ class Score:
     def __init__(self, watch: Watch, truths: Sequence[Truth], warmup_s: float) -> None:
         self._watch, self._warmup_s, self.truths = watch, warmup_s, truths
         self._metrics = np.array([metric.name for metric in watch.settings.detector.all_metrics])
+        self._inside = [self._holding(truth.inside) for truth in truths]
+        self._near = [self._holding(np.vstack([truth.inside, truth.near])) for truth in truths]
         self.quiet_windows = self.false_windows = self.false_alerts = 0
 
     def add(self, verdicts: Verdicts) -> None:
         time_s = self._watch.windows.closing_s(verdicts["window"])
         region, state = verdicts["region"], verdicts["state"]
         alerted, quiet = state == State.FRUSTRATING, (state != State.UNKNOWN) & (time_s >= self._warmup_s)
-        for truth in self.truths:
+        for truth, inside, near in zip(self.truths, self._inside, self._near, strict=True):
             # A window that ended before the event began cannot have seen it.
             begun = (time_s - self._watch.settings.detector.lateness_s > truth.start_s) & (
                 time_s <= truth.end_s + AFTERMATH_S
             )
-            quiet &= ~(begun & (truth.near | truth.inside)[region])
+            quiet &= ~(begun & near[region])
             fitting = ~np.isin(self._metrics, _NO_SIGN_OF.get(truth.kind, ()))[verdicts["metric"]]
-            if (found := alerted & begun & fitting & truth.inside[region]).any():
+            if (found := alerted & begun & fitting & inside[region]).any():
                 if truth.delay_s is None:
                     truth.delay_s = float(time_s[found].min() - truth.start_s)
                 truth.last_alert_s = float(time_s[found].max() + self._watch.settings.detector.window_s)
@@ -110,3 +143,28 @@ class Score:
             "false_alerts": self.false_alerts,
             "false_alarm_rate": self.false_windows / self.quiet_windows if self.quiet_windows else None,
         }
+
+    def record(self, recorder: Recorder, end_s: float) -> None:
+        table = recorder.table(
+            "detections",
+            "Each event, and how the monitor's alerts followed it.",
+            event=_EVENT,
+            kind=Column(str, "The kind of event."),
+            start_s=Column(float, "When it began."),
+            end_s=Column(float, "When it ended; missing if it lasted."),
+            delay_s=Column(float, "From its start to the first alert in it on a metric that fits; missing if none."),
+            alert_end_s=Column(float, "When the last such alert ended, or the run did."),
+        )
+        for truth in self.truths:
+            table.add(
+                event=truth.name,
+                kind=truth.kind,
+                start_s=truth.start_s,
+                end_s=truth.end_s if math.isfinite(truth.end_s) else None,
+                delay_s=truth.delay_s,
+                alert_end_s=truth.last_alert_s and min(truth.last_alert_s, end_s),
+            )
+
+    def _holding(self, points: Floats) -> Bools:
+        """Which regions hold one of the points."""
+        return np.isin(np.arange(len(self._watch.regions)), self._watch.regions.locate(*points.T))

@@ -1,7 +1,9 @@
 """The embedded monitor: a stream of reports in, a stream of verdicts out."""
 
-from collections import Counter, defaultdict
+import hashlib
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -32,6 +34,19 @@ class Watch:
     def report_type(self) -> np.dtype[np.void]:
         return report_type(self.settings.detector.own_values)
 
+    @cached_property
+    def digest(self) -> str:
+        """Equal for watches that give equal verdicts."""
+        digest = hashlib.sha256(self.settings.model_dump_json(include={"detector", "valid_s"}).encode())
+        for part in (self.regions.digest.encode(), *(array.tobytes() for array in (self.baseline or {}).values())):
+            digest.update(part)
+        return digest.hexdigest()[:16]
+
+    def compile(self) -> None:
+        """Compile the kernels now, so that the first window is not kept waiting."""
+        nothing = np.empty(0, self.report_type)
+        Detector(self.settings, 1).judge(0, nothing, self.locate(nothing))
+
     def locate(self, reports: Reports) -> Ints:
         return self.regions.locate(reports["x"], reports["y"], from_compass(reports["heading_deg"].astype(float)))
 
@@ -51,14 +66,10 @@ class Monitor:
         self.detector = Detector(watch.settings, len(watch.regions), baseline=watch.baseline)
         self._open: dict[int, list[tuple[Reports, Ints]]] = defaultdict(list)
         self._next = first_window
-        self.dropped: Counter[str] = Counter()
-        """Reports that were `stale`, or `outside` every region."""
 
     def advance(self, clock_s: float, reports: Reports) -> Verdicts:
         window, region = self._watch.windows.assign(reports), self._watch.locate(reports)
-        timely = window >= self._next
-        usable = timely & (region >= 0)
-        self.dropped.update(stale=int((~timely).sum()), outside=int((timely & ~usable).sum()))
+        usable = (window >= self._next) & (region >= 0)
         for number in np.unique(window[usable]).tolist():
             rows = np.flatnonzero(usable & (window == number))
             self._open[number].append((reports.take(rows), region[rows]))
@@ -71,3 +82,11 @@ class Monitor:
 
     def close(self) -> None:
         pass
+
+
+def judge_for(watch: Watch) -> Judge:
+    if watch.settings.broker is None:
+        return Monitor(watch)
+    from roadcast.infrastructure.pipeline.lockstep import RemoteMonitor
+
+    return RemoteMonitor(watch)

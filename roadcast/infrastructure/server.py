@@ -8,7 +8,7 @@ import numpy as np
 
 from roadcast.infrastructure.alerts import Alert
 from roadcast.infrastructure.detection.verdicts import VERDICT, Verdicts
-from roadcast.infrastructure.monitor import Judge, Monitor, Watch
+from roadcast.infrastructure.monitor import Watch, judge_for
 from roadcast.infrastructure.records import Records, alerts_table
 from roadcast.infrastructure.report_log import LOG_NAME, LogWriter
 from roadcast.infrastructure.settings import MonitorSettings
@@ -46,6 +46,7 @@ class Monitoring(Service):
         self._arrivals: list[tuple[float, int]] = []
         """A time, and the number of bytes that came in then."""
         self._open_window = 0
+        self._now: float | None = None
         self._raised = 0
         self._approaches: dict[int, Area] = {}
         self._cleanup = ExitStack()
@@ -61,7 +62,7 @@ class Monitoring(Service):
         self._records = Records(sim.recorder, self.watch, sim.clock.warmup_ms / 1000)
         regions.write(self._folder / REGIONS_NAME)
         with ExitStack() as cleanup:
-            self._judge = cleanup.enter_context(closing(self._connect()))
+            self._judge = cleanup.enter_context(closing(judge_for(self.watch)))
             self._log = cleanup.enter_context(closing(LogWriter(self._folder / LOG_NAME, self._type, digest)))
             self._cleanup = cleanup.pop_all()
 
@@ -74,7 +75,7 @@ class Monitoring(Service):
         self._now = sim.clock.now
         if (first_open := self._windows.closed_by(self._now)) > self._open_window:
             self._open_window = first_open
-            reports = self._log_arrivals()
+            reports = self._log_arrivals(self._now)
             verdicts = self._judge.advance(self._now, reports)
             for alert in self._records.add(reports, verdicts):
                 self._announce(sim, alert)
@@ -83,25 +84,19 @@ class Monitoring(Service):
 
     def finish(self, sim: Context) -> None:
         with self._cleanup:
-            if self._uploads:
-                self._records.add(self._log_arrivals(), np.empty(0, VERDICT))
+            # With the last clock in the log, a replay with other windows closes all that this run could have.
+            if self._now is not None:
+                self._records.add(self._log_arrivals(self._now), np.empty(0, VERDICT))
 
     def metrics(self) -> Mapping[str, float | None]:
         return dict(self._records.counts) if self._settings.enabled else {"alerts_raised": 0}
 
-    def _connect(self) -> Judge:
-        if self._settings.broker is None:
-            return Monitor(self.watch)
-        from roadcast.infrastructure.pipeline.lockstep import RemoteMonitor
-
-        return RemoteMonitor(self.watch)
-
-    def _log_arrivals(self) -> Reports:
+    def _log_arrivals(self, now: float) -> Reports:
         reports = np.frombuffer(bytearray().join(self._uploads), self._type)
         times, sizes = np.array(self._arrivals).reshape(-1, 2).T
         reports["received_s"] = np.repeat(times, sizes.astype(int) // self._type.itemsize)
         self._uploads, self._arrivals = [], []
-        self._log.write(self._now, reports)
+        self._log.write(now, reports)
         return reports
 
     def _announce(self, sim: Context, alert: Alert) -> None:

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -64,7 +64,7 @@ def stretches(network: Network, size_m: float) -> Regions:
 
 
 def from_geojson(network: Network, path: Path) -> Regions:
-    """The user's polygons. A property `heading_deg`, clockwise from north, limits one to traffic that moves that way."""
+    """The user's polygons. A property `heading_deg`, clockwise from north, limits one to traffic going that way."""
     features = read_geojson(path, network)
     _check_count(len(features))
     names, areas, uses = [], [], Counter(feature.name for feature in features)
@@ -153,7 +153,7 @@ def _divide(network: Network, edge: int, size_m: float) -> list[_Piece]:
     east, north = np.diff(shapely.get_coordinates(line.simplify(2)), axis=0).T
     bend = np.ptp(np.unwrap(np.arctan2(north, east)))
     count = max(math.ceil(line.length / (size_m * _SLACK)), min(math.ceil(bend / _SPREAD), int(line.length / 20)), 1)
-    parts = [shapely.LineString(substring(line, i / count, (i + 1) / count, normalized=True)) for i in range(count)]
+    parts: list[Any] = [substring(line, i / count, (i + 1) / count, normalized=True) for i in range(count)]
     return [_Piece(edge, number, part, _chord(part)) for number, part in enumerate(parts)]
 
 

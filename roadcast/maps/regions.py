@@ -62,15 +62,14 @@ class Regions:
 
     @cached_property
     def _geojson(self) -> str:
+        lines: list[Any] = [list(line.coords) for line in self.lines] or [None] * len(self)
         features = [
             {
                 "type": "Feature",
                 "geometry": mapping(area.shape),
                 "properties": {"name": name, "heading_rad": area.heading, "spread_rad": area.spread, "line": line},
             }
-            for name, area, line in zip(
-                self.names, self.areas, [list(line.coords) for line in self.lines] or [None] * len(self), strict=True
-            )
+            for name, area, line in zip(self.names, self.areas, lines, strict=True)
         ]
         return json.dumps({"type": "FeatureCollection", "format": FORMAT, "units": "map metres", "features": features})
 

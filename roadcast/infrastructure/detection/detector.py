@@ -86,7 +86,7 @@ class Detector:
     def _values(self, reports: Reports, region: Ints) -> Floats:
         automated = np.where(reports["top_level"] >= 3, reports["level"] >= 3, np.nan)
         own = (reports[name] for name in self._settings.own_values)
-        values = np.column_stack([reports["objects"], reports["speed"], automated, *own]) * self._sign
+        values: Floats = np.column_stack([reports["objects"], reports["speed"], automated, *own]) * self._sign
         values[np.abs(values) > _LARGEST_VALUE] = np.nan
         if self._settings.rule == "calibrated":
             # What vehicles do because of a warning is no evidence for it.

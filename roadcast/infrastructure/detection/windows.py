@@ -33,7 +33,7 @@ class Windows:
         return np.asarray(((window + 1) * self.length_ms + self.lateness_ms) / 1000)
 
     def assign(self, reports: Reports) -> Ints:
-        """Each report's own window, or the first that was open when it arrived; -1 if it is stale or from the future."""
+        """Each report's own window, or the first that was open when it arrived; -1 if it is stale or early."""
         age_s = reports["received_s"] - reports["time_s"]
         usable = (age_s <= self.max_age_s) & (age_s >= -CLOCK_ERROR_S)
         received_ms = np.rint(reports["received_s"] * 1000)

@@ -1,0 +1,103 @@
+"""Starts the Flink job as a local cluster, in PyFlink's own Python environment."""
+
+import json
+import logging
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+import roadcast
+from roadcast.base.errors import InputError
+from roadcast.infrastructure.detection.verdicts import VERDICT, Verdicts
+from roadcast.infrastructure.monitor import Watch
+from roadcast.infrastructure.pipeline import ServiceError, loopback
+from roadcast.infrastructure.pipeline.rows import from_rows
+from roadcast.maps.cache import cached
+
+_log = logging.getLogger(__name__)
+
+
+class Cluster(NamedTuple):
+    python: Path
+    """The interpreter that has PyFlink."""
+    parallelism: int = 2
+    open_ports: bool = False
+    """Whether Flink may listen on this machine's network interfaces."""
+
+
+def judge_log(cluster: Cluster, watch: Watch, log: Path) -> Verdicts:
+    with _job(cluster, watch, {"log": str(log.resolve())}, loopback.isolating_prefix()) as (process, folder):
+        if process.wait():
+            raise _failure(folder)
+        with (folder / "verdicts.jsonl").open() as records:
+            verdicts = np.concatenate([np.empty(0, VERDICT), *filter(len, map(_verdicts_in, records))])
+    return np.sort(verdicts, order=["window", "region", "metric"])
+
+
+def serve_kafka(cluster: Cluster, watch: Watch, servers: str, jars: Sequence[Path]) -> NoReturn:
+    from roadcast.infrastructure.pipeline.kafka import Topics
+
+    job = {"kafka": servers, "jars": [str(jar.resolve()) for jar in jars]}
+    with closing(Topics(servers, watch.settings.topic)) as topics, _job(cluster, watch, job, None) as (process, folder):
+        while process.poll() is None:
+            if topics.greet("", timeout_s=3):
+                _log.info("ready: %d regions, reading %s", len(watch.regions), topics.reports)
+                process.wait()
+        raise _failure(folder)
+
+
+def _verdicts_in(record: str) -> Verdicts:
+    return from_rows(json.loads(record)["verdicts"], VERDICT)
+
+
+@contextmanager
+def _job(
+    cluster: Cluster, watch: Watch, job: dict[str, Any], isolation: list[str] | None
+) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
+    if not cluster.python.is_file():
+        raise InputError(f"{cluster.python} does not exist. --python names an interpreter that has PyFlink")
+    if not (isolation or cluster.open_ports or loopback.is_isolated()):
+        raise InputError(
+            "Flink listens on every network interface, without a password, whatever its settings. "
+            "Run it where only loopback exists, or behind a firewall with --open-ports"
+        )
+    # Our own site-packages must not shadow Flink's NumPy, so roadcast alone is put on its path.
+    package = Path(roadcast.__file__).parent
+    library = cached(
+        "flink", [str(package), str(cluster.python.absolute())], lambda to: (to / "roadcast").symlink_to(package)
+    )
+    environment = os.environ | {
+        "PYTHONPATH": str(library),
+        "NUMBA_CACHE_DIR": str(library / "compiled"),
+        "PATH": f"{cluster.python.absolute().parent}{os.pathsep}{os.environ.get('PATH', '')}",
+    }
+    with tempfile.TemporaryDirectory(prefix="roadcast-flink-") as name, (Path(name) / "output").open("wb") as output:
+        folder = Path(name)
+        (folder / "job.json").write_text(json.dumps({**job, "parallelism": cluster.parallelism}))
+        (folder / "settings.json").write_text(watch.settings.model_dump_json(exclude={"baseline", "regions"}))
+        np.savez(folder / "baseline.npz", allow_pickle=False, **(watch.baseline or {}))
+        watch.regions.write(folder / "regions.geojson")
+        command = [*(isolation or ()), str(cluster.python.absolute()), "-m", f"{__package__}.flink_job", name]
+        environment |= {"FLINK_LOG_DIR": name}
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output, process_group=0)
+        try:
+            yield process, folder
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # with its JVM and Python workers
+            process.wait()
+
+
+def _failure(folder: Path) -> ServiceError:
+    lines = [line for line in (folder / "output").read_text(errors="replace").splitlines() if line[:1].strip()]
+    cause = "\n".join(line[:300] for line in lines[-4:])
+    if password := os.environ.get("ROADCAST_KAFKA_PASSWORD"):
+        cause = cause.replace(password, "***")
+    return ServiceError(f"the Flink job stopped:\n{cause}")
