@@ -13,6 +13,7 @@ from roadcast.v2x.behaviour import Context, Service
 from roadcast.v2x.reports import BYTES_ON_AIR, HEADER_BYTES, Reports, ReportSettings, Upload, report_type
 
 _WARY_S = 60.0  # how long after an alert has gone a vehicle may still drive at a lower level because of it
+_FRAME_BYTES = 1400
 _AT_CAP = 1.0  # m/s
 
 
@@ -78,8 +79,13 @@ class Reporting(Service):
         wait = sim.draws.uniform("report upload", sim.fleet.key[senders], sim.clock.tick) * self._settings.spread_s
         due_ms, size = sim.clock.now_ms + (wait * 1000).astype(np.int64), self._type.itemsize
         on_air = BYTES_ON_AIR + 2 * len(self._own_columns)
+        most = (_FRAME_BYTES - HEADER_BYTES) // on_air
         parcels = [
-            (due, row, owner, Upload(whole[start * size : (start + count) * size]), HEADER_BYTES + count * on_air)
-            for due, row, owner, start, count in np.column_stack([due_ms, senders, owners, first, counts]).tolist()
+            (due, row, owner, Upload(whole[at * size : (at + count) * size]), HEADER_BYTES + count * on_air)
+            for due, row, owner, start, end in np.column_stack(
+                [due_ms, senders, owners, first, first + counts]
+            ).tolist()
+            for at in range(start, end, most)
+            for count in [min(most, end - at)]
         ]
         self._outbox = deque(sorted([*self._outbox, *parcels]))

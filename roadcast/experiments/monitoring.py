@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roadcast.agents.reporting import Reporting
-from roadcast.experiments.scoring import Score, Truth, record_roads
+from roadcast.experiments.scoring import REGIONAL_KINDS, Score, Truth, record_roads
 from roadcast.infrastructure.monitor import Watch
 from roadcast.infrastructure.server import Monitoring
 from roadcast.infrastructure.watching import cut_regions, digest_of, watch_over
@@ -51,7 +51,8 @@ class Scoring(Service):
         if not hasattr(self._monitoring, "watch"):  # a service of the user's has taken the monitor's place
             return
         watch = self._monitoring.watch
-        truths = [Truth.of(event, sim.network, watch.settings.approach_m) for event in self._world.events]
+        regional = [event for event in self._world.events if event.settings.kind in REGIONAL_KINDS]
+        truths = [Truth.of(event, sim.network, watch.settings.approach_m) for event in regional]
         record_roads(sim.recorder, truths)
         self._score = Score(watch, truths, sim.clock.warmup_ms / 1000)
         self._monitoring.listeners.append(self._score.add)

@@ -33,8 +33,12 @@ _NO_SIGN_OF = {
     "ice": ("objects",),
     "stopped_vehicle": ("objects",),
     "crossing": ("objects",),
+    "fog": (),
+    "road_works": (),
 }
 """An alert on one of these metrics says the wrong thing about such an event, so it does not count as its detection."""
+REGIONAL_KINDS = frozenset(_NO_SIGN_OF)
+"""The events that are scored. One vehicle's breakdown is not an anomaly of a region."""
 
 
 @dataclass
@@ -120,7 +124,7 @@ class Score:
                 time_s <= truth.end_s + AFTERMATH_S
             )
             quiet &= ~(begun & near[region])
-            fitting = ~np.isin(self._metrics, _NO_SIGN_OF.get(truth.kind, ()))[verdicts["metric"]]
+            fitting = ~np.isin(self._metrics, _NO_SIGN_OF[truth.kind])[verdicts["metric"]]
             if (found := alerted & begun & fitting & inside[region]).any():
                 if truth.delay_s is None:
                     truth.delay_s = float(time_s[found].min() - truth.start_s)

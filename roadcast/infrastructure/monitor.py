@@ -4,13 +4,14 @@ import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roadcast.base.arrays import Ints
 from roadcast.infrastructure.detection.detector import Baseline, Detector
-from roadcast.infrastructure.detection.verdicts import VERDICT, Verdicts
+from roadcast.infrastructure.detection.verdicts import VERDICT, State, Verdicts
 from roadcast.infrastructure.detection.windows import Windows
 from roadcast.infrastructure.settings import MonitorSettings
 from roadcast.maps.area import from_compass
@@ -46,6 +47,19 @@ class Watch:
         """Compile the kernels now, so that the first window is not kept waiting."""
         nothing = np.empty(0, self.report_type)
         Detector(self.settings, 1).judge(0, nothing, self.locate(nothing))
+
+    def in_words(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+        """The columns of the table `region_windows`."""
+        names = {
+            "region": self.regions.names,
+            "metric": [metric.name for metric in self.settings.detector.all_metrics],
+            "state": [state.name.lower() for state in State],
+        }
+        return {
+            "time_s": self.windows.closing_s(verdicts["window"]),
+            **{column: np.array(words, object)[verdicts[column]] for column, words in names.items()},
+            **{column: np.ascontiguousarray(verdicts[column]) for column in ("value", "baseline", "mu", "vehicles")},
+        }
 
     def locate(self, reports: Reports) -> Ints:
         return self.regions.locate(reports["x"], reports["y"], from_compass(reports["heading_deg"].astype(float)))

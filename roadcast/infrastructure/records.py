@@ -2,11 +2,9 @@
 
 from collections import Counter
 
-import numpy as np
-
 from roadcast.cosim.recorder import TIME, Column, Recorder, Table
 from roadcast.infrastructure.alerts import Alert, alerts_in
-from roadcast.infrastructure.detection.verdicts import State, Verdicts
+from roadcast.infrastructure.detection.verdicts import Verdicts
 from roadcast.infrastructure.monitor import Watch
 from roadcast.v2x.reports import Reports
 
@@ -22,10 +20,7 @@ _READING = {
 class Records:
     def __init__(self, recorder: Recorder, watch: Watch, warmup_s: float) -> None:
         self._watch, self._warmup_s = watch, warmup_s
-        self._regions = np.array(watch.regions.names, object)
-        self._metrics = np.array([metric.name for metric in watch.settings.detector.all_metrics], object)
-        self._states = np.array([state.name.lower() for state in State], object)
-        names = ["alerts_raised", *(f"alerts_raised_{name}" for name in self._metrics)]
+        names = ["alerts_raised", *(f"alerts_raised_{metric.name}" for metric in watch.settings.detector.all_metrics)]
         self.counts = Counter(dict.fromkeys([*names, "reports_received", "reports_late", "reports_stale"], 0))
         """After the warm-up."""
         self._windows = recorder.table(
@@ -46,18 +41,12 @@ class Records:
         for name, which in (("received", measured), ("late", measured & late), ("stale", measured & (window < 0))):
             self.counts[f"reports_{name}"] += int(which.sum())
         if len(verdicts):
-            self._windows.add(
-                time_s=windows.closing_s(verdicts["window"]),
-                region=self._regions[verdicts["region"]],
-                metric=self._metrics[verdicts["metric"]],
-                state=self._states[verdicts["state"]],
-                **{name: np.ascontiguousarray(verdicts[name]) for name in ("value", "baseline", "mu", "vehicles")},
-            )
+            self._windows.add(**self._watch.in_words(verdicts))
         alerts = list(alerts_in(verdicts, self._watch))
         for alert in alerts:
             self._alerts.add(
                 alert=alert.id,
-                region=self._regions[alert.region],
+                region=self._watch.regions.names[alert.region],
                 cause=alert.cause.value,
                 **{name: getattr(alert, name) for name in ("time_s", "change", "metric", "value", "baseline", "mu")},
             )

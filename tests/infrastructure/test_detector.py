@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -51,9 +52,11 @@ def test_an_alert_says_which_metric_fell(field, share, cause):
 
 def test_a_standing_alert_is_renewed_before_it_expires():
     verdicts = judge(WATCH, blinded(), 900)
-    told = sorted((a for kind in ("raised", "renewed", "cleared") for a in changes(WATCH, verdicts, kind)), key=lambda a: a.time_s)
+    told = sorted(
+        (a for kind in ("raised", "renewed", "cleared") for a in changes(WATCH, verdicts, kind)), key=lambda a: a.time_s
+    )
     assert len(told) > 10
-    assert all(later.time_s < earlier.expires_s for earlier, later in zip(told, told[1:], strict=False))
+    assert all(later.time_s < earlier.expires_s for earlier, later in pairwise(told))
 
 
 def test_normal_traffic_raises_no_alert_and_is_rarely_even_tolerating():
@@ -127,12 +130,12 @@ def test_vehicles_that_obey_an_alert_do_not_keep_it_up_or_raise_another():
     assert cleared <= 625
 
 
-def test_an_automation_alert_ends_even_if_vehicles_do_not_say_that_they_were_warned():
+def test_an_automation_alert_pauses_to_look_again_even_if_vehicles_do_not_say_that_they_were_warned():
     reports = traffic(WATCH, 900)
     reports["level"][during(reports, 400, 520)] = 0
-    ((_, metric, _, cleared),) = alerts(reports)
+    (_, metric, _, paused), (*_, raised_again, cleared) = alerts(reports)
     assert metric == "automation"
-    assert cleared < 520
+    assert paused < raised_again < 520 < cleared < 560
 
 
 def test_an_alert_ends_when_all_traffic_avoids_its_region():
@@ -163,7 +166,9 @@ def test_a_report_repeated_after_its_window_has_closed_is_not_counted_again():
     reports, monitor = blinded(350, 400, 420), Monitor(WATCH)
     repeats = reports[reports["time_s"] < 380]
     repeats["received_s"] += 12
-    assert judge(WATCH, np.concatenate([reports, repeats]), 420, monitor).tobytes() == judge(WATCH, reports, 420).tobytes()
+    assert (
+        judge(WATCH, np.concatenate([reports, repeats]), 420, monitor).tobytes() == judge(WATCH, reports, 420).tobytes()
+    )
     assert monitor.detector.repeated == len(repeats)
 
 
@@ -210,14 +215,19 @@ def test_the_published_rule_flags_one_window_in_seven_on_three_independent_metri
     rng = np.random.default_rng(0)
     history = rng.normal(size=4096).astype(np.float32)
     means = rng.choice(history, (4000, 3, 10)).mean(2, dtype=float)
-    mu = np.array([min(at_least_as_bad(history, 10, mean, m, n) for m, mean in enumerate(row)) for n, row in enumerate(means)])
+    mu = np.array(
+        [min(at_least_as_bad(history, 10, mean, m, n) for m, mean in enumerate(row)) for n, row in enumerate(means)]
+    )
     assert (mu < 0.05).mean() == pytest.approx(0.143, abs=0.02)
     assert (mu < 0.01).mean() == pytest.approx(0.030, abs=0.01)
 
 
 def test_the_published_rule_finds_blinded_sensors():
     strict = watch(rule="published", threshold=1e-9)
-    assert any((region, metric) == (0, "objects") and 400 < raised < 420 for region, metric, raised, _ in alerts(blinded(), of=strict))
+    assert any(
+        (region, metric) == (0, "objects") and 400 < raised < 420
+        for region, metric, raised, _ in alerts(blinded(), of=strict)
+    )
 
 
 def test_the_detector_imports_without_mesa_or_sumo():

@@ -45,7 +45,11 @@ def test_stretches_keep_the_two_directions_of_a_road_apart(motorway):
 def test_short_edges_are_joined_straight_on_and_not_around_corners():
     town = Network(prepare_roads(Grid(size_m=400, block_m=100))[0])
     regions = stretches(town, 400)
-    assert region_at(regions, town, "A1B1", 40) == region_at(regions, town, "D1E1", 40) != region_at(regions, town, "B1B2", 40)
+    assert (
+        region_at(regions, town, "A1B1", 40)
+        == region_at(regions, town, "D1E1", 40)
+        != region_at(regions, town, "B1B2", 40)
+    )
 
 
 def test_nearly_every_point_of_a_real_interchange_is_in_the_area_of_its_stretch(interchange):
@@ -66,7 +70,10 @@ def test_a_grid_covers_the_roads_and_nothing_far_from_them(motorway):
 @given(st.integers(0, 10_000))
 def test_locating_in_polygons_agrees_with_shapely(seed):
     rng = np.random.default_rng(seed)
-    shapes = [shapely.MultiPoint(rng.uniform(0, 500, (3, 2))).buffer(70) - shapely.Point(250, 250).buffer(40) for _ in range(3)]
+    shapes = [
+        shapely.MultiPoint(rng.uniform(0, 500, (3, 2))).buffer(70) - shapely.Point(250, 250).buffer(40)
+        for _ in range(3)
+    ]
     areas = [Area(shapes[0], heading=1.0), Area(shapes[1]), Area(shapes[2], heading=6.0, spread=0.7)]
     x, y, heading = rng.uniform(-100, 600, 300), rng.uniform(-100, 600, 300), rng.uniform(0, 6.28, 300)
     expected = np.select([area.contains(x, y, heading) for area in areas], [0, 1, 2], -1)

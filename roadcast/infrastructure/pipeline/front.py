@@ -116,14 +116,14 @@ class Front:
             if len(self._runs) > MOST_RUNS:
                 del self._runs[next(iter(self._runs))]
             if batch.sequence > run.sequence:
-                self._advance(run, batch, reports)
+                self._advance(name, run, batch, reports)
             if batch.sequence == run.sequence:
                 self._reply(name, run.answer)
         except ServiceError as error:
             _log.error("run %r: %s", name[:40], error)
             self._reply(name, encode(sequence=batch.sequence, error=str(error)))
 
-    def _advance(self, run: Run, batch: Batch, reports: Reports) -> None:
+    def _advance(self, name: str, run: Run, batch: Batch, reports: Reports) -> None:
         if batch.sequence != run.sequence + 1:
             raise ServiceError(f"batch {batch.sequence} came, but {run.sequence + 1} is next")
         longest_s = MOST_WINDOWS_PER_BATCH * self._watch.settings.detector.window_s
@@ -131,7 +131,7 @@ class Front:
             raise ServiceError(f"clock_s must advance by 0 to {longest_s:g} s from one batch to the next")
         given = np.where(np.isnan(reports["received_s"]), reports["time_s"], reports["received_s"])
         reports["received_s"] = np.minimum(given, batch.clock_s)
-        verdicts, alerts = self._judge(run, batch.clock_s, reports)
+        verdicts, alerts = self._judge(f"{self._topic}/runs/{name}", run, batch.clock_s, reports)
         run.answer = encode(sequence=run.sequence, verdicts=verdicts, alerts=alerts)
 
     def _advance_live(self) -> None:
@@ -146,7 +146,7 @@ class Front:
                 return
             reports = np.concatenate([np.empty(0, self._watch.report_type), *(part for _, part in self._unjudged)])
             reports["received_s"] = now
-            for alert in self._judge(run, now, reports)[1]:
+            for alert in self._judge(self._topic, run, now, reports)[1]:
                 _log.info("%s: %s in %s", alert["change"], alert["cause"], alert["region"])
                 self._connection.publish(f"{self._topic}/alerts", encode(**alert), qos=1)
         except ServiceError as error:
@@ -157,11 +157,15 @@ class Front:
             self._connection.acknowledge(message)
         self._unjudged = []
 
-    def _judge(self, run: Run, clock_s: float, reports: Reports) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    def _judge(
+        self, topic: str, run: Run, clock_s: float, reports: Reports
+    ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         verdicts = run.judge.advance(clock_s, reports)
         run.sequence, run.clock_s = run.sequence + 1, clock_s
         alerts = [self._schema.alert(alert) for alert in alerts_in(verdicts, self._watch)]
         self._counts.update(reports=len(reports), alerts_raised=sum(alert["change"] == "raised" for alert in alerts))
+        if len(verdicts):
+            self._connection.publish(f"{topic}/windows", encode(windows=to_rows(self._watch.in_words(verdicts))))
         return to_rows(verdicts), alerts
 
     def _reply(self, run: str, answer: str) -> None:

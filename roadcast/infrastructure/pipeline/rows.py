@@ -10,11 +10,18 @@ from numpy.typing import NDArray
 FORMAT = 1
 
 
-def to_rows(array: NDArray[np.void]) -> list[dict[str, Any]]:
+def to_rows(table: NDArray[np.void] | Mapping[str, NDArray[Any]]) -> list[dict[str, Any]]:
     """JSON has no NaN or infinity, so they become null."""
-    names = array.dtype.names or ()
-    columns = [np.where(np.isfinite(array[name]), array[name].astype(object), None).tolist() for name in names]  # type: ignore[call-overload]
+    names = list(table if isinstance(table, Mapping) else table.dtype.names or ())
+    columns = [_plain(table[name]) for name in names]
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _plain(column: NDArray[Any]) -> list[Any]:
+    values = column.astype(object)
+    if column.dtype.kind == "f":
+        values[~np.isfinite(column)] = None
+    return list(values.tolist())
 
 
 def from_rows(rows: Sequence[Mapping[str, Any]], dtype: np.dtype[np.void]) -> NDArray[np.void]:
