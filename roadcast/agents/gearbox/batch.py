@@ -18,7 +18,7 @@ STATE = np.dtype(
         ("stream", np.uint64),
         ("samples", np.int64),
         ("personalised", np.bool_),
-        *((name, np.float64) for name in ("speed", "pedal", "rpm", "since_shift_s", "fuel_l", "most_acceleration")),
+        *((name, np.float64) for name in ("speed", "pedal", "pedal_at_shift", "rpm", "since_shift_s", "fuel_l", "most_acceleration")),
         *((name, np.int64) for name in ("gear", "last_shift", "last_cause", "tips", "own_shifts", "undone")),
         ("tip_waiting", np.int64),
     ],
@@ -28,7 +28,7 @@ STATE = np.dtype(
 
 UNDO_S = 4.0
 """A tip against a shift within this time undoes it."""
-_MANUAL_S = 4.0  # after a tip, the gear is the driver's for this long
+_MANUAL_S = 4.0  # after a tip, the map rests for this long, and the model does not reverse it unprovoked
 _PEDAL_LAG_S = 0.3
 _CATCH_UP_S = 1.5
 
@@ -77,10 +77,14 @@ def _shift(car: Car, state: Any, trees: Trees) -> int:
         return 0
     manual = state.last_cause == Cause.DRIVER.value and state.since_shift_s < _MANUAL_S
     predicted = desired = gear if manual else map_gear(car, state.speed, state.pedal, gear)
-    if state.personalised and not manual and tip == 0:
+    pedal_change = state.pedal - state.pedal_at_shift
+    if state.personalised and tip == 0:
         predicted = predicted_gear(car, trees, state.speed, state.pedal, gear, desired)
+        if manual and predicted == gear - state.last_shift and abs(pedal_change) < powertrain.HUNTING_PEDAL:
+            predicted = gear
     state.tip_waiting = 0
-    new = powertrain.next_gear(car, state.speed, gear, tip, predicted, desired, state.last_shift, state.since_shift_s)
+    hunting = powertrain.would_hunt(state.last_shift, state.since_shift_s, pedal_change)
+    new = powertrain.next_gear(car, state.speed, gear, tip, predicted, desired, hunting)
     if new == gear:
         return 0
     cause = Cause.MODEL.value if new == predicted != desired else Cause.MAP.value
@@ -89,6 +93,7 @@ def _shift(car: Car, state: Any, trees: Trees) -> int:
         state.undone += (
             state.last_cause == Cause.MODEL.value and tip == -state.last_shift and state.since_shift_s < UNDO_S
         )
+    state.pedal_at_shift = state.pedal
     state.own_shifts += cause == Cause.MODEL.value
     state.gear, state.last_shift, state.last_cause, state.since_shift_s = new, new - gear, cause, 0.0
     return int((new - gear) * cause)

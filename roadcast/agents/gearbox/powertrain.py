@@ -10,7 +10,8 @@ SAMPLE_S = 0.04
 GEARS = 7
 SHIFT_S = 0.32
 HUNTING_S = 3.0
-"""A shift that reverses the last one sooner than this is hunting."""
+HUNTING_PEDAL = 0.15
+"""A shift hunts if it reverses the last one sooner than `HUNTING_S`, with the pedal within this of where it was."""
 
 _GRAVITY = 9.81
 _AIR_DENSITY = 1.2
@@ -103,10 +104,14 @@ def is_safe(car: Car, speed: float, gear: int) -> bool:
 
 
 @kernel
-def next_gear(
-    car: Car, speed: float, gear: int, tip: int, predicted: int, desired: int, last_shift: int, since_shift_s: float
-) -> int:
-    """The paper's two logics. `tip` and `last_shift` are -1, 0 or 1; `predicted` and `desired` are gears.
+def would_hunt(last_shift: int, since_shift_s: float, pedal_change: float) -> int:
+    """The direction in which a shift would hunt, or 0."""
+    return -last_shift if since_shift_s < HUNTING_S and abs(pedal_change) < HUNTING_PEDAL else 0
+
+
+@kernel
+def next_gear(car: Car, speed: float, gear: int, tip: int, predicted: int, desired: int, hunting: int) -> int:
+    """The paper's two logics. `tip` and `hunting` are -1, 0 or 1; `predicted` and `desired` are gears.
 
     Logic 1 takes the driver's tip if there is one, and else the prediction. Logic 2 vetoes what would over-rev, stall
     or hunt, and falls back on the map. A driver's tip is not hunting, or no shift could be undone.
@@ -116,7 +121,7 @@ def next_gear(
     if tip != 0 and is_safe(car, speed, gear + tip):
         return gear + tip
     for choice in (desired if tip != 0 else predicted, desired):
-        hunts = (choice - gear) * last_shift < 0 and since_shift_s < HUNTING_S
+        hunts = (choice - gear) * hunting > 0
         if abs(choice - gear) <= 1 and not hunts and is_safe(car, speed, choice):
             return choice
     return gear
