@@ -58,6 +58,8 @@ class Fleet:
     """The SAE level at which it drives now."""
     attentive: Bools
     """Whether the driver is watching the road."""
+    most_acceleration: Floats
+    """What the powertrain can give now, in m/s2; infinite where it is not modelled."""
 
     def __init__(self, capacity: int = 256) -> None:
         self.capacity = capacity
@@ -77,6 +79,7 @@ class Fleet:
             self.add_column(name, np.int64, fill)
         self.add_column("key", np.uint64, 0)
         self.add_column("attentive", bool, True)
+        self.add_column("most_acceleration", np.float64, np.inf)
 
     def add_column(self, name: str, dtype: DTypeLike, fill: Any, shape: tuple[int, ...] = ()) -> None:
         """Add a field, read as `fleet[name]` and as an attribute of each agent."""

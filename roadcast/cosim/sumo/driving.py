@@ -48,7 +48,7 @@ class Driving:
         fleet.add_column("_sent_least_headway", np.float64, 0.0)
         fleet.add_column("_sent_headway", np.float64, np.nan)
         fleet.add_column("_sent_top_speed", np.float64, np.inf)
-        fleet.add_column("_sent_traction", np.float64, (1.0, 1.0), shape=(2,))
+        fleet.add_column("_sent_traction", np.float64, (1.0, 1.0, np.inf), shape=(3,))
         self._opening: set[int] = set()
         self._traction_limited = False
 
@@ -71,11 +71,12 @@ class Driving:
                 self._send_style(row)
         for row in np.flatnonzero(driving & (np.minimum(cap, fleet["_sent_top_speed"]) < np.inf)).tolist():
             self._send_top_speed(row, cap)
-        if self._traction_limited or not self._world.calm:
-            traction = np.column_stack([self._world.grip, self._world.brake_share])
+        powered = not self._passive and fleet.most_acceleration.min() < np.inf
+        if powered or self._traction_limited or not self._world.calm:
+            most = fleet.most_acceleration if powered else np.full(fleet.capacity, np.inf)
+            traction = np.column_stack([self._world.grip, self._world.brake_share, most])
             for row in np.flatnonzero(driving & (traction != fleet["_sent_traction"]).any(axis=1)).tolist():
-                self._send_traction(row)
-                fleet["_sent_traction"][row] = traction[row]
+                self._send_traction(row, *traction[row].tolist())
             self._traction_limited = bool((fleet["_sent_traction"] < 1).any())
 
     def _type(self, row: int) -> _Type:
@@ -113,10 +114,12 @@ class Driving:
             self._api.vehicle.setMaxSpeed(name, min(top_speed, original.top_speed))
             fleet["_sent_top_speed"][row] = top_speed
 
-    def _send_traction(self, row: int) -> None:
+    def _send_traction(self, row: int, grip: float, brake_share: float, most_acceleration: float) -> None:
         vehicle, original, name = self._api.vehicle, self._type(row), self._fleet.ids[row]
-        friction = float(self._world.grip[row]) * GRAVITY if self._world.grip[row] < 1 else np.inf
-        hardest = min(original.hardest_braking * float(self._world.brake_share[row]), friction)
-        vehicle.setAccel(name, min(original.acceleration, friction))
-        vehicle.setDecel(name, min(original.braking, hardest))
-        vehicle.setEmergencyDecel(name, hardest)
+        friction = grip * GRAVITY if grip < 1 else np.inf
+        vehicle.setAccel(name, min(original.acceleration, friction, most_acceleration))
+        if [grip, brake_share] != self._fleet["_sent_traction"][row, :2].tolist():
+            hardest = min(original.hardest_braking * brake_share, friction)
+            vehicle.setDecel(name, min(original.braking, hardest))
+            vehicle.setEmergencyDecel(name, hardest)
+        self._fleet["_sent_traction"][row] = grip, brake_share, most_acceleration
