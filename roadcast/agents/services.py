@@ -5,6 +5,7 @@ from pathlib import Path
 from roadcast.agents.autonomy.service import Autonomy
 from roadcast.agents.caution import Caution
 from roadcast.agents.driver import Drivers
+from roadcast.agents.gearbox.service import Gearboxes
 from roadcast.agents.rerouting import Rerouting
 from roadcast.agents.settings import DecisionSettings
 from roadcast.agents.threat.service import Threat
@@ -22,4 +23,6 @@ def built_in(settings: DecisionSettings, folder: Path | None = None) -> list[Ser
         services.append(Caution(settings.caution))
     if settings.rerouting.enabled:
         services.append(Rerouting(settings.rerouting))
+    if settings.gearbox.share:
+        services.append(Gearboxes(settings.gearbox, settings.autonomy.memory))
     return services

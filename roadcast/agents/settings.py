@@ -3,6 +3,7 @@
 from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.agents.caution import CautionSettings
 from roadcast.agents.driver import DriverSettings
+from roadcast.agents.gearbox.service import GearboxSettings
 from roadcast.agents.rerouting import ReroutingSettings
 from roadcast.agents.threat.settings import ThreatSettings
 from roadcast.base.settings import Settings
@@ -21,3 +22,5 @@ class DecisionSettings(Settings):
     """Speed in poor visibility and on slippery roads."""
     rerouting: ReroutingSettings = ReroutingSettings()
     """Detours around warned areas."""
+    gearbox: GearboxSettings = GearboxSettings()
+    """Gearboxes that learn their drivers."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from roadcast.agents.autonomy.cloas import Cloas, Decision
 from roadcast.agents.autonomy.knowledge import TABLE_OF, Ratings
-from roadcast.agents.autonomy.situation import ALL_CONTEXTS, CONTEXTS
+from roadcast.agents.autonomy.situation import ALL_CONTEXTS, CONTEXTS, DRIVER_FACTORS
 from roadcast.base.arrays import Bools, Floats, Ints, Rows
 from roadcast.v2x.behaviour import Context
 
@@ -23,7 +23,7 @@ class TripLearning:
         self._taste = cloas.knowledge.mean.copy()
         """What drivers think stays put while the fleet's knowledge of it moves."""
         self._reviews: list[tuple[Ints, Floats, Bools]] = []
-        self._rated: list[tuple[Ints, Bools, Ints]] = []
+        self._rated: list[tuple[Ints, Bools, Ints, Floats]] = []
         self.trips_rated = 0
         sim.fleet.add_column("_case_context", np.int64, -1)
         sim.fleet.add_column("_case_features", np.float64, 0.0, (10,))
@@ -59,7 +59,9 @@ class TripLearning:
         looks, troubled = sim.fleet["_stint_looks"][rows], sim.fleet["_troubled_stint"][rows]
         stint, drove = np.where(troubled >= 0, troubled, looks.argmax(axis=1)), looks.any(axis=1)
         if self._cloas.settings.learn_from_trips and drove.any():
-            self._rated.append((stint[drove], troubled[drove] >= 0, sim.fleet.key[rows[drove]].view(np.int64)))
+            rows = rows[drove]
+            annoyance = sim.fleet["pleasure_lost"][rows] if "pleasure_lost" in sim.fleet else np.zeros(len(rows))
+            self._rated.append((stint[drove], troubled[drove] >= 0, sim.fleet.key[rows].view(np.int64), annoyance))
             self.trips_rated += int(drove.sum()) * sim.clock.measuring
 
     def digest(self, sim: Context, last: bool = False) -> None:
@@ -69,13 +71,14 @@ class TripLearning:
         if self._reviews:
             self._cloas.review(*(np.concatenate(part) for part in zip(*self._reviews, strict=True)))
         if self._rated:
-            stint, troubled, keys = (np.concatenate(part) for part in zip(*self._rated, strict=True))
+            stint, troubled, keys, annoyance = (np.concatenate(part) for part in zip(*self._rated, strict=True))
             context, place = np.divmod(stint, 3)
             taste = self._taste[TABLE_OF[context], place[:, None]]
             noise = np.column_stack([sim.draws.normal("rating", keys.view(np.uint64), i) for i in range(3)])
             # Noise is cut off evenly on both sides, so that the ends of the scale do not bias the mean.
             room = np.minimum(taste[:, 3:] - 1, 5 - taste[:, 3:])
             grades = taste[:, 3:] + np.clip(_RATING_NOISE * noise, -room, room) - _TROUBLE_COSTS * troubled[:, None]
+            grades[:, DRIVER_FACTORS.index("pleasure")] -= annoyance
             ratings = [Ratings(place + 2, ALL_CONTEXTS[context], np.column_stack([grades, np.full(len(keys), np.nan)]))]
             for factor in range(3):
                 suitability = np.full((len(keys), 4), np.nan)

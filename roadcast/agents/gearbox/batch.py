@@ -18,7 +18,10 @@ STATE = np.dtype(
         ("stream", np.uint64),
         ("samples", np.int64),
         ("personalised", np.bool_),
-        *((name, np.float64) for name in ("speed", "pedal", "pedal_at_shift", "rpm", "since_shift_s", "fuel_l", "most_acceleration")),
+        *(
+            (name, np.float64)
+            for name in ("speed", "pedal", "pedal_at_shift", "rpm", "since_shift_s", "fuel_l", "most_acceleration")
+        ),
         *((name, np.int64) for name in ("gear", "last_shift", "last_cause", "tips", "own_shifts", "undone")),
         ("tip_waiting", np.int64),
     ],
@@ -51,7 +54,7 @@ def predicted_gear(car: Car, trees: Trees, speed: float, pedal: float, gear: int
 
 @kernel
 def _move(car: Car, state: Any, wanted: float, change: float, grade: float, imposed: bool) -> None:
-    """Follow the wanted speed as far as the gear allows, or exactly if a traffic simulator has already moved the car."""
+    """Follow the wanted speed as far as the gear allows, or exactly if SUMO has already moved the car."""
     acceleration = change if imposed else change + (wanted - state.speed) / _CATCH_UP_S
     drag = powertrain.resistance(car, state.speed, grade)
     force, most = car.mass_kg * acceleration + drag, powertrain.most_force(car, state.speed, state.gear)

@@ -12,6 +12,7 @@ from roadcast.agents.gearbox.powertrain import SAMPLE_S
 from roadcast.agents.gearbox.scoring import Events, count_events
 from roadcast.agents.gearbox.signals import FEATURES, Cause, Log, Signal, onsets
 from roadcast.agents.gearbox.trees import SHAPE, SPLITS, Trees, wishes_of
+from roadcast.base.arrays import Ints
 from roadcast.base.settings import NonNegative, Settings, Share
 
 _LEAD = round(1.0 / SAMPLE_S)  # a driver wishes for a shift about this long before tipping
@@ -71,7 +72,11 @@ class Engine:
     @property
     def confident(self) -> bool:
         tests, least = self.tests, self._settings
-        return tests.tips >= least.least_tips and tests.recall >= least.least_recall and tests.precision >= least.least_precision
+        return (
+            tests.tips >= least.least_tips
+            and tests.recall >= least.least_recall
+            and tests.precision >= least.least_precision
+        )
 
     @property
     def deployed(self) -> Trees | None:
@@ -124,9 +129,9 @@ def _wishes(log: Log) -> Log:
     gear, lever, shift = log[:, Signal.GEAR], log[:, Signal.TIP], log[:, Signal.SHIFT]
     wish = np.zeros(len(log), np.float32)
 
-    def lead_up(sample: int) -> np.ndarray:
-        before = np.arange(max(sample - _LEAD, 0), sample + 1)
-        return before[gear[before] == gear[sample]]
+    def lead_up(sample: int) -> Ints:
+        before: Ints = np.arange(max(sample - _LEAD, 0), sample + 1)
+        return np.extract(gear[before] == gear[sample], before)
 
     for sample in np.flatnonzero(shift).tolist():
         # A shift that the driver let stand may or may not have forestalled a tip. One that was undone did not.

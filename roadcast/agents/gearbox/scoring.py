@@ -40,5 +40,5 @@ def count_events(predicted: NDArray[np.generic], lever: NDArray[np.generic]) -> 
         ends = samples[np.diff(samples, append=np.inf) * SAMPLE_S > _SAME_EVENT_S] + round(_IN_TIME_S / SAMPLE_S)
         wanted = np.searchsorted(tips, ends, "right") > np.searchsorted(tips, starts)
         foreseen = np.searchsorted(starts, tips, "right") > np.searchsorted(ends, tips)
-        counts += len(starts), wanted.sum(), len(tips), foreseen.sum()
+        counts += np.array([len(starts), wanted.sum(), len(tips), foreseen.sum()])
     return Events(*counts.tolist())

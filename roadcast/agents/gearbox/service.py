@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 
 from roadcast.agents.gearbox import training
@@ -39,7 +40,12 @@ class GearboxSettings(Settings):
     """The share of cars (motor vehicles of up to 6 m) that have the simulated powertrain."""
     learning: bool = True
     """Whether the gearbox learns its driver. It needs the `learn` extra."""
-    styles: Annotated[tuple[Literal["content", "economical", "sporty", "mixed"], ...], Field(min_length=1)] = ("content", "economical", "sporty", "mixed")
+    styles: Annotated[tuple[Literal["content", "economical", "sporty", "mixed"], ...], Field(min_length=1)] = (
+        "content",
+        "economical",
+        "sporty",
+        "mixed",
+    )
     """Each driver draws one of these. Name one twice to double its share."""
     drivers_confirm: Share = 0.9
     """The share of drivers who agree when the gearbox asks to take over. Our assumption."""
@@ -169,18 +175,22 @@ class Gearboxes(Service):
     def _free_slot(self) -> int:
         if not self._free:
             size, extra = len(self._states), max(len(self._states) // 2, 16)
-            self._states, self._trees, self._logs = (
-                np.concatenate([old, np.zeros((extra, *old.shape[1:]), old.dtype)])
-                for old in (self._states, self._trees, self._logs)
-            )
+            self._states, self._trees = _longer(self._states, extra), _longer(self._trees, extra)
+            self._logs = _longer(self._logs, extra)
             self._free = list(range(size, size + extra))
         return self._free.pop()
+
+
+def _longer(array: NDArray[Any], extra: int) -> NDArray[Any]:
+    return np.concatenate([array, np.zeros((extra, *array.shape[1:]), array.dtype)])
 
 
 def _read_drivers(file: Path) -> dict[str, tuple[str, Stored | None]]:
     try:
         table = pd.read_parquet(file, columns=["vehicle", "style", "learnt"]).fillna("")
-        drivers = {name: (style, Stored.model_validate_json(text) if text else None) for name, style, text in table.to_numpy()}
+        drivers = {
+            name: (style, Stored.model_validate_json(text) if text else None) for name, style, text in table.to_numpy()
+        }
     except (OSError, ValueError, ValidationError) as error:
         raise InputError(f"cannot read the gearboxes' memory from {file}: {str(error).splitlines()[0]}") from None
     if unknown := {style for style, _ in drivers.values()} - STYLES.keys():

@@ -31,7 +31,9 @@ def fit(measurements: Log) -> Any:
 
 def export(booster: Any) -> Trees:
     trees = np.zeros(SHAPE, np.float32)
-    for row, tree in zip(trees, json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"], strict=True):
+    for row, tree in zip(
+        trees, json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"], strict=True
+    ):
         nodes = [0]  # XGBoost's node at each place of the complete tree; a leaf fills all places below it
         for place in range(2 * SPLITS + 1):
             node = nodes[place]

@@ -19,7 +19,7 @@ thresholds and its leaves. All zeros is a model that never asks for a shift."""
 
 
 @kernel
-def wish_of(trees: Trees, features: Sequence[float]) -> int:
+def wish_of(trees: Trees, features: Sequence[float] | NDArray[np.float32]) -> int:
     """-1, 0 or 1: the tip that the driver is expected to give."""
     down = none = up = 0.0
     for tree in range(len(trees)):

@@ -62,7 +62,9 @@ def _read_cycles(data: Path) -> list[Cycle]:
     return [read_cycle(file) for file in files]
 
 
-def _open_loop(out: Path, every: list[Log], known: list[Log], unseen: list[Log]) -> tuple[dict[str, Any], list[Section]]:
+def _open_loop(
+    out: Path, every: list[Log], known: list[Log], unseen: list[Log]
+) -> tuple[dict[str, Any], list[Section]]:
     paper, whole = with_the_papers_split(every, SEED), on_unseen_drives(known, unseen, SEED)
     engine = Engine(confirm=lambda: False)
     for log in known:
@@ -86,12 +88,13 @@ def _open_loop(out: Path, every: list[Log], known: list[Log], unseen: list[Log])
         "deployed_kb": engine.trees.nbytes / 1000,
     }
     leak = (
-        "Samples are split 65:10:25 at random within each class, so the neighbours of a test sample, 40 ms away, are in "
-        "the training data. The chosen row is the best on the validation data. The paper's best is 0.9467, on other data."
+        "Samples are split 65:10:25 at random within each class, so a test sample's neighbours are in "
+        "the training data. The chosen row is the best on the validation data. The paper's best is 0.9467, "
+        "on other data."
     )
     fair = (
         "Event precision is the share of predicted shifts for which the driver did tip that way within 2 s, and event "
-        "recall the share of tips that were foreseen. The deployed model is trained to shift before the tip, not with it."
+        "recall the share of tips that were foreseen. The deployed model is trained to act before the tip."
     )
     return metrics, [Section("The paper's split", leak, table=paper), Section("Unseen drives", fair, table=whole)]
 
@@ -104,7 +107,12 @@ def _closed_loop(style: str, known: Sequence[Cycle], unseen: Sequence[Cycle]) ->
         engine.end_drive()
         rows.append(
             {"style": style, "cycle": cycle.name, "unseen": number >= len(known), "taken_over": engine.taken_over}
-            | {"tips_without": plain.tips, "tips": learnt.tips, "own_shifts": learnt.own_shifts, "undone": learnt.undone}
+            | {
+                "tips_without": plain.tips,
+                "tips": learnt.tips,
+                "own_shifts": learnt.own_shifts,
+                "undone": learnt.undone,
+            }
             | {"fuel_without_l": plain.fuel_l, "fuel_l": learnt.fuel_l}
         )
     return rows
