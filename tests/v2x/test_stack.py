@@ -136,3 +136,14 @@ def test_tracing_changes_no_result_and_the_accounts_add_up(seed, model):
     fates = ["received", "too_weak", "building", "half_duplex", "receiver_busy", "collision", "noise"]
     assert delivery[fates].sum(axis=1).tolist() == delivery["offered"].tolist()
     assert 0 < delivery["received"].sum() <= plain.v2x.metrics()["frames_received"]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_radio_runs_before_the_first_station_and_after_the_last(model):
+    bench = Bench(model=model).run(0.5)
+    pair = bench.add(0), bench.add(50)
+    bench.run(2.5)
+    for row in pair:
+        bench.remove(row)
+    received = bench.run(0.1).v2x.metrics()["frames_received"]
+    assert bench.run(3).v2x.metrics()["frames_received"] == received > 0

@@ -72,7 +72,7 @@ class Radio:
         run["start"], run["until"], run["counting"], run["begun"] = start, until, counting, False
         run["news"] = run["traces"] = run["captures"] = 0
         net = self.net
-        needed = run["events"] + len(orders) + 3 * len(net.row) + 1
+        needed = run["events"] + len(orders) + 3 * len(net.row) + 2
         if len(orders) or len(net.orders) or needed > len(net.agenda):
             agenda = net.agenda if needed <= len(net.agenda) else padded(net.agenda, 2 * needed)
             self.net = net._replace(orders=orders, agenda=agenda)
@@ -185,12 +185,12 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         receivers=np.zeros(0, np.int64),
         receiver_m=floats(0),
         row=np.zeros(0, np.int64),
-        x=floats(1),
-        y=floats(1),
-        shadow_tag=floats(1),
-        traced=floats(1),
-        changed=np.zeros(1, bool),
-        busy_us=floats(1),
+        x=floats(0),
+        y=floats(0),
+        shadow_tag=floats(0),
+        traced=floats(0),
+        changed=np.zeros(0, bool),
+        busy_us=floats(0),
         blocks=np.zeros(0, state.BLOCK),
         bounds=floats(6, 0),
         far=np.zeros(0),

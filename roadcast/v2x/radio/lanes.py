@@ -1,7 +1,7 @@
 """Arithmetic on 32 floats at once, for compiled code. LLVM maps it to whatever vector registers the CPU has.
 
 `+ - * /` mix lanes and numbers. A comparison gives a mask: an integer with one bit for each lane.
-Nothing checks bounds. Every operation is exactly rounded, so all CPUs give the same result.
+Bounds are checked only under NUMBA_BOUNDSCHECK=1. Every operation is exactly rounded, so all CPUs agree.
 """
 
 import operator
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 32
@@ -53,12 +53,16 @@ def _define(function: Any, result: Any, parameters: str, emit: Callable[..., Any
         ready = []
         for letter, kind, value in zip(parameters, signature.args, values, strict=True):
             if letter == "a":
-                value = context.make_array(kind)(context, builder, value).data
+                array = context.make_array(kind)(context, builder, value)
+                value = array.data
             elif letter == "i":
                 value = context.cast(builder, value, kind, types.int64)
             elif kind != _lanes:
                 value = _spread(builder, context.cast(builder, value, kind, types.float32))
             ready.append(value)
+        if config.BOUNDSCHECK and parameters.startswith("ai") and function.__name__ != "prefetch":
+            for offset in (0, WIDTH - 1):
+                cgutils.do_boundscheck(context, builder, builder.add(ready[1], _LONG(offset)), array.nitems)
         return emit(builder, *ready)
 
     # Numba reads the number of parameters from the typer's signature.
@@ -193,7 +197,8 @@ def pick(builder: Any, table: Any, indices: Any) -> Any:
 @_instruction(_lanes, "al")
 def look_up(builder: Any, table: Any, values: Any) -> Any:
     """A function of numbers that are not negative, from a table made by `tables.tabulate`."""
-    return _gather(builder, table, builder.lshr(builder.bitcast(values, _INTS), _INTS([TABLE_SHIFT] * WIDTH)))
+    unsigned = builder.and_(builder.bitcast(values, _INTS), _INTS([2**31 - 1] * WIDTH))
+    return _gather(builder, table, builder.lshr(unsigned, _INTS([TABLE_SHIFT] * WIDTH)))
 
 
 @_instruction(types.int64, "i")

@@ -27,6 +27,8 @@ def _sort_into_slots(x: Floats, y: Floats) -> Ints:
 
 def rearrange(by_slot: Array, source: Ints) -> Array:
     """Move values to their new slots. `source` is each slot's earlier one, or -1."""
+    if not by_slot.size:
+        return np.zeros((*by_slot.shape[:-1], len(source)), by_slot.dtype)
     moved = by_slot.take(source, axis=-1)
     moved[..., source < 0] = 0
     return moved

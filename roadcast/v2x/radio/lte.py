@@ -50,11 +50,11 @@ def model(settings: RadioSettings) -> Model:
         lte.resource_blocks / 50,
         lte.subchannel_bytes,
         lte.keep_probability,
-        level=np.zeros((lte.subchannels, 1), np.float32),
-        announced=np.zeros((lte.subchannels, 1), np.float32),
-        sending=np.zeros(1, np.float32),
-        mean_level=np.zeros((period, lte.subchannels, 1), np.float32),
-        reserved=np.zeros((period, lte.subchannels, 1), np.float32),
+        level=np.zeros((lte.subchannels, 0), np.float32),
+        announced=np.zeros((lte.subchannels, 0), np.float32),
+        sending=np.zeros(0, np.float32),
+        mean_level=np.zeros((period, lte.subchannels, 0), np.float32),
+        reserved=np.zeros((period, lte.subchannels, 0), np.float32),
     )
     return Model(
         play,

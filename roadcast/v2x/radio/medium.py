@@ -29,6 +29,7 @@ from roadcast.v2x.radio.state import (
     FATES,
     LATENCY_BINS,
     LATENCY_BINS_PER_OCTAVE,
+    NOWHERE,
     Array,
     Fate,
     Net,
@@ -110,7 +111,7 @@ def conclude(net: Net, number: int, now: int) -> None:
         at = net.footprint[number, k] * WIDTH
         fate, dx, dy = load(net.fate[number], k * WIDTH), load(net.x, at) - x, load(net.y, at) - y
         metres = root(dx * dx + dy * dy)
-        heard = fate == Fate.RECEIVED.value
+        heard = (fate == Fate.RECEIVED.value) & (metres < NOWHERE / 2)  # Its receiver may just have left.
         concerned = heard | ((metres < BIN_M * BINS) & (fate > NOBODY))
         if not concerned:
             continue

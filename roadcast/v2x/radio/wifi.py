@@ -74,8 +74,8 @@ def model(settings: RadioSettings) -> Model:
         error_table(table, _STRESS_EXPONENT),
         linear(wifi.carrier_sense_dbm - settings.noise_dbm),
         float(wifi.data_rate_mbps),
-        np.zeros(1),
-        *np.zeros((9, 1), np.float32),
+        np.zeros(0),
+        *np.zeros((9, 0), np.float32),
     )
     return Model(
         play,

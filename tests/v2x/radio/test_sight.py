@@ -52,6 +52,7 @@ def test_cached_building_loss_agrees_with_shapely(speed, agreeing):
     assert 1 - wrong.mean() > agreeing
     lines = shapely.linestrings(np.stack([start[wrong], end[wrong]], axis=1))
     to_corner_m = shapely.distance(lines, shapely.multipoints(shapely.get_coordinates(houses)))
+    print(np.c_[to_corner_m, shapely.length(lines), ours[wrong], exact_dbm(houses, start[wrong], end[wrong])].round(1))
     assert (to_corner_m < speed * 0.3 + 0.006 * shapely.length(lines)).all()
 
 

@@ -49,12 +49,15 @@ def test_adaptive_congestion_control_settles_where_the_formula_says(stations):
 
 def test_reactive_congestion_control_slows_a_crowd_only():
     def rate(stations, control):
-        bench = crowd(Bench(wifi={"congestion_control": control}), stations, speed=50).run(3)
+        bench = crowd(Bench(wifi={"congestion_control": control}, beacons={"size_bytes": 400}), stations, speed=50).run(
+            3
+        )
         return beacons_per_second(bench, 4)
 
     assert rate(10, "reactive") == pytest.approx(10, abs=0.2)
-    assert rate(150, "off") == pytest.approx(10, abs=0.2)
-    assert 2.5 < rate(150, "reactive") < 6.5
+    assert rate(115, "off") == pytest.approx(10, abs=0.2)
+    # At 5 Hz these frames of 632 us fill 36% of the time, which is the state whose gap is 200 ms.
+    assert rate(115, "reactive") == pytest.approx(5, abs=0.3)
 
 
 def test_hidden_terminals_collide_and_neighbours_take_turns():
