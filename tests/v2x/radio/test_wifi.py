@@ -76,10 +76,11 @@ def test_hidden_terminals_collide_and_neighbours_take_turns():
 
 
 def test_a_warning_overtakes_beacons_on_a_full_channel():
-    bench = crowd(Bench(beacon_hz=10, warnings={"hop_limit": 1}), 250).run(1)
+    bench = crowd(Bench(beacon_hz=10, warnings={"hop_limit": 1}), 350).run(1)
     bench.v2x.warn(0, bench.hazard(0, until=3, repeat_s=0.1))
     latency = bench.run(2).table("radio_messages").set_index("message")["latency_mean_ms"]
-    assert latency["denm"] < 4.5 < latency["cam"]
+    # A warning spends 2.5 ms in software, on average, before it is queued.
+    assert latency["denm"] - 2.5 < 1.5 < 4 < latency["cam"]
 
 
 def test_the_trace_tells_why_a_frame_was_lost():
