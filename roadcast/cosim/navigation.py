@@ -58,6 +58,10 @@ class Navigator:
         """The numbers of the edges still to drive, with the present one first."""
         return self._itinerary.progress(row).edges
 
+    def progress(self, row: int) -> Progress:
+        """The same, with the place on the first of them."""
+        return self._itinerary.progress(row)
+
     def distance_left(self, rows: Rows) -> Floats:
         """Metres to the end of each route."""
         ends: Floats = np.array([self._plan(row).starts[-1] for row in rows.tolist()])

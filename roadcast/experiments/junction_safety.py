@@ -7,7 +7,10 @@ from roadcast.cosim.sumo.connection import Connection
 from roadcast.cosim.sumo.violators import ViolationSettings, Violators
 from roadcast.cosim.world import World
 from roadcast.experiments.scenario import Scenario
+from roadcast.maps.network import Network
 from roadcast.v2x.behaviour import Context, Service
+from roadcast.v2x.positioning import Positioning
+from roadcast.v2x.pseudonyms import Pseudonyms
 
 
 class Violations(Service):
@@ -32,5 +35,29 @@ class Violations(Service):
         return {"violators": self._count}
 
 
-def built_in(scenario: Scenario, world: World, sumo: Connection) -> list[Service]:
-    return [Violations(scenario.violations, world, sumo)] if scenario.violations.any else []
+def built_in(scenario: Scenario, world: World, network: Network, sumo: Connection) -> list[Service]:
+    services: list[Service] = [Violations(scenario.violations, world, sumo)] if scenario.violations.any else []
+    settings, changing = scenario.intersections, scenario.pseudonyms.strategy != "fixed"
+    if settings.enabled or changing:
+        services.append(Positioning(scenario.positioning))
+    if settings.enabled or scenario.pseudonyms.strategy == "adaptive":
+        services += _at_junctions(scenario, network, sumo)
+    if changing:
+        services.append(Pseudonyms(scenario.pseudonyms))
+    return services
+
+
+def _at_junctions(scenario: Scenario, network: Network, sumo: Connection) -> list[Service]:
+    """The adaptive strategy needs the assessment, even where nobody intervenes."""
+    from roadcast.agents.intersection.awareness import Awareness
+    from roadcast.agents.intersection.intervention import Intervention
+    from roadcast.cosim.sumo.signals import Signals
+    from roadcast.maps.junctions import read_junctions
+
+    settings, junctions = scenario.intersections, read_junctions(network)
+    lights = Signals(sumo, junctions)
+    awareness = Awareness(settings, scenario.positioning, junctions, lights, scenario.pseudonyms.guard_s)
+    services: list[Service] = [awareness]
+    if settings.enabled:
+        services.append(Intervention(awareness))
+    return services

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import Field, field_validator
 
+from roadcast.agents.intersection.settings import IntersectionSettings
 from roadcast.agents.settings import DecisionSettings
 from roadcast.base.errors import InputError
 from roadcast.base.settings import NonNegative, Settings
@@ -23,6 +24,8 @@ from roadcast.infrastructure.placement import RoadsideSettings
 from roadcast.infrastructure.settings import MonitorSettings
 from roadcast.maps.sources import DemandSettings, MapSource
 from roadcast.sensing.sensors import SensorSettings
+from roadcast.v2x.positioning import PositioningSettings
+from roadcast.v2x.pseudonyms import PseudonymSettings
 from roadcast.v2x.settings import RadioSettings
 
 DEFAULT_DURATION_S = 600.0
@@ -65,6 +68,12 @@ class Scenario(Settings):
     """The server and its alerts."""
     decisions: DecisionSettings = DecisionSettings()
     """How vehicles and drivers decide."""
+    intersections: IntersectionSettings = IntersectionSettings()
+    """Risk assessment and intervention at junctions."""
+    pseudonyms: PseudonymSettings = PseudonymSettings()
+    """When vehicles change the name under which they send."""
+    positioning: PositioningSettings = PositioningSettings()
+    """How wrong vehicles are about their own pose."""
     violations: ViolationSettings = ViolationSettings()
     """Drivers who break the rules at junctions."""
     events: Annotated[tuple[AnyEvent, ...], Field(max_length=1000)] = ()

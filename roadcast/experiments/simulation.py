@@ -157,7 +157,7 @@ class Simulation(Model):
             *message_services.built_in(scenario.radio),
             *monitoring.built_in(scenario, self.world, folder),
             *vehicle_services.built_in(scenario.decisions, folder),
-            *junction_safety.built_in(scenario, self.world, self.sumo),
+            *junction_safety.built_in(scenario, self.world, self.network, self.sumo),
         ]
         own = {service.name: service for service in self._own_services if service.name}
         chosen = [own.get(service.name, service) for service in built_in]
