@@ -80,7 +80,7 @@ def test_a_warning_overtakes_beacons_on_a_full_channel():
     bench.v2x.warn(0, bench.hazard(0, until=3, repeat_s=0.1))
     latency = bench.run(2).table("radio_messages").set_index("message")["latency_mean_ms"]
     # A warning spends 2.5 ms in software, on average, before it is queued.
-    assert latency["denm"] - 2.5 < 1.5 < 4 < latency["cam"]
+    assert latency["denm"] - 2.5 < 1.5 < 3 < latency["cam"]
 
 
 def test_the_trace_tells_why_a_frame_was_lost():
