@@ -19,6 +19,7 @@ from roadcast.base.files import read_text
 SEPARATORS = ",;\t| "
 HEADER_WITHIN_LINES = 50
 NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+_TOTALS = frozenset({"total", "totals", "grand total", "subtotal"})
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
@@ -50,6 +51,8 @@ def read_csv(path: Path, columns: Mapping[str, CsvColumn], max_megabytes: int = 
                 continue
             if odd_quotes and "\n" in row[-1]:
                 raise InputError(f"{path}: a quotation mark before line {line} is never closed")
+            if row[0].casefold().rstrip(":") in _TOTALS:
+                continue
             if any(row[len(header) :]):
                 raise InputError(
                     f"{path}, line {line}: more values than the {len(header)} headings. "

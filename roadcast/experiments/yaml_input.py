@@ -68,17 +68,15 @@ class Document:
         return self.origins.get(path, self.source)
 
 
-def load_settings[S: BaseModel](
-    cls: type[S], path: Path, overrides: Mapping[str, Any] | None = None, overrides_folder: Path | None = None
-) -> S:
+def load_settings[S: BaseModel](cls: type[S], path: Path, overrides: Mapping[str, Any] | None = None) -> S:
     """Paths in the file are relative to it. Paths in overrides are looked for in the current folder first."""
-    return _build(cls, read_yaml(path), overrides or {}, path.resolve().parent, overrides_folder or Path.cwd())
+    return _build(cls, read_yaml(path), overrides or {}, path.resolve().parent)
 
 
 def build_settings[S: BaseModel](
     cls: type[S], data: Mapping[str, Any], overrides: Mapping[str, Any] | None = None, folder: Path | None = None
 ) -> S:
-    return _build(cls, Document(_copy(data)), overrides or {}, folder or Path.cwd(), Path.cwd())
+    return _build(cls, Document(_copy(data)), overrides or {}, folder or Path.cwd())
 
 
 def parse_override(text: str) -> tuple[str, Any]:
@@ -142,18 +140,20 @@ def _copy(value: Any) -> Any:
     return [_copy(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _anchor(cls: type[BaseModel], path: KeyPath, value: Any, folder: Path) -> Any:
+def anchor_paths(cls: type[BaseModel], path: KeyPath, value: Any, folder: Path) -> Any:
     """Make the paths in an override absolute where they are found in `folder`."""
     if isinstance(value, dict):
-        return {key: _anchor(cls, (*path, key), item, folder) for key, item in value.items()}
+        return {key: anchor_paths(cls, (*path, key), item, folder) for key, item in value.items()}
     if isinstance(value, list):
-        return [_anchor(cls, (*path, index), item, folder) for index, item in enumerate(value)]
+        return [anchor_paths(cls, (*path, index), item, folder) for index, item in enumerate(value)]
     if isinstance(value, str | Path) and Path in types_at(cls, path) and (folder / value).exists():
         return str((folder / value).resolve())
+    if isinstance(value, str) and (app := re.fullmatch(r"(.+\.py)(:\w+)", value)) and (folder / app[1]).exists():
+        return f"{(folder / app[1]).resolve()}{app[2]}"
     return value
 
 
-def _key_path(key: str) -> KeyPath:
+def key_path(key: str) -> KeyPath:
     return tuple(int(part) if part.isdecimal() else part for part in re.sub(r"\[(\d+)\]", r".\1", key).split("."))
 
 
@@ -174,21 +174,19 @@ def _put(data: Any, path: KeyPath, value: Any) -> None:
             data = data[part]
 
 
-def _build[S: BaseModel](
-    cls: type[S], document: Document, overrides: Mapping[str, Any], folder: Path, overrides_folder: Path
-) -> S:
+def _build[S: BaseModel](cls: type[S], document: Document, overrides: Mapping[str, Any], folder: Path) -> S:
     data = document.data
     if not isinstance(data, dict):
         raise InputError(f"{document.source} must hold keys with values, such as `{next(iter(cls.model_fields))}: ...`")
     for key in [key for key in data if "." in key]:
-        path = _key_path(key)
+        path = key_path(key)
         if path in document.origins:
             raise InputError(f"{document.origin((key,))}: {key} is given twice")
         document.origins[path] = document.origin((key,))
         _put(data, path, data.pop(key))
     for key, value in overrides.items():
-        path = _key_path(key)
-        _put(data, path, _anchor(cls, path, _copy(value), overrides_folder))
+        path = key_path(key)
+        _put(data, path, anchor_paths(cls, path, _copy(value), Path.cwd()))
         document.origins = {at: origin for at, origin in document.origins.items() if at[: len(path)] != path}
         document.origins[path] = f"override {key}"
         for depth in range(1, len(path)):

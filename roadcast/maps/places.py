@@ -206,7 +206,7 @@ class Place(Settings):
 def off_the_map(what: str, network: Network) -> InputError:
     """The error for something that is near no road. It says where the roads are."""
     left, bottom, right, top = network.bounds
-    extent = f"x {left:.0f} to {right:.0f} and y {bottom:.0f} to {top:.0f} m"
+    extent = f"x {left:z.0f} to {right:.0f} and y {bottom:z.0f} to {top:.0f} m"
     if network.is_geographic:
         (west, east), (south, north) = network.to_lon_lat([left, right], [bottom, top])
         extent += f" (longitude {west:.4f} to {east:.4f}, latitude {south:.4f} to {north:.4f})"

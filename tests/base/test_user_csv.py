@@ -25,6 +25,7 @@ def read(tmp_path, text, columns=COLUMNS, **options):
         "id\tx\ra\t1.234,5\rb\t\u22122\r",
         'Units, north side\nexported today\n\nX , NAME,note\n"1,234.5", a ,\n,,\n\n-2,b,"two\nlines"\n',
         "sep=;\nname;x;;\na;1 234,5;;\n# a remark\nname;x;;\nb;-2,0;;",
+        "name,x\na,1234.5\nb,-2\nTotal,1232.5\n",
         "name   x\na   1.2345e3\nb   -2\n",
         'name,x\na,"1234,5"\nb,-2\n',
     ],

@@ -8,13 +8,13 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, wraps
 from importlib.metadata import version
+from importlib.util import find_spec
 from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from roadcast.base.errors import InputError
+from roadcast.experiments.scenario import Scenario
 from roadcast.maps.cache import digest
 from roadcast.maps.importers import xml_elements
 from roadcast.maps.sources import sumo_tools_folder
@@ -84,6 +84,16 @@ def _imported_by(path: Path) -> list[Path]:
     return [Path(file) for module in finder.modules.values() if (file := getattr(module, "__file__", None))]
 
 
+def _package_of(use: str) -> list[Path]:
+    """The source of the installed package or module that an app is named by."""
+    home = use.rpartition(":")[0]
+    top = home.partition(".")[0]
+    spec = None if home.endswith(".py") or top in ("", "roadcast") else find_spec(top)
+    if spec and spec.submodule_search_locations:
+        return sorted(file for folder in spec.submodule_search_locations for file in Path(folder).rglob("*.py"))
+    return [Path(spec.origin)] if spec and spec.origin else []
+
+
 def _leaves(value: Any) -> Iterator[Any]:
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
@@ -96,9 +106,9 @@ def _is_file(word: str) -> bool:
     return os.path.isfile(word)  # noqa: PTH113 - Path.is_file raises for text too long to be a name
 
 
-def input_files(scenario: BaseModel, extra: Iterable[Path] = ()) -> list[Path]:
+def input_files(scenario: Scenario, extra: Iterable[Path] = ()) -> list[Path]:
     """In a fixed order. Besides its paths, any text in the scenario that names a file counts, as in `sumo.args`."""
-    waiting = list(extra)
+    waiting = [*extra, *(file for app in scenario.apps for file in _package_of(app.use))]
     for leaf in _leaves(scenario.model_dump()):
         if isinstance(leaf, Path):
             waiting.append(leaf)
