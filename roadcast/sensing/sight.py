@@ -50,6 +50,12 @@ def grid_of(bodies: Bodies, members: Ints) -> Grid:
 
 
 @kernel
+def _extent(cosine: float, half_angle: float) -> float:
+    """How far a cone of radius 1 reaches along an axis, given the cosine between its middle and that axis."""
+    return float(max(np.cos(max(np.arccos(cosine) - half_angle, 0.0)), 0.0))
+
+
+@kernel
 def _in_view(
     observers: Bodies, me: int, targets: Bodies, grid: Grid, radius: float, half_angle: float, found: Ints, gaps: Floats
 ) -> int:
@@ -57,12 +63,15 @@ def _in_view(
     x, y, count = observers.x[me], observers.y[me], 0
     east, north, least_cosine = np.cos(observers.heading[me]), np.sin(observers.heading[me]), np.cos(half_angle)
     reach = radius + observers.length[me] / 2 + _LONGEST_HALF_M
-    for row in range(int(np.floor((y - reach) / _CELL_M)), int(np.floor((y + reach) / _CELL_M)) + 1):
-        slot, last = np.searchsorted(grid.cells, _cell(x - reach, row * _CELL_M)), _cell(x + reach, row * _CELL_M)
-        while slot < len(grid.cells) and grid.cells[slot] <= last:
-            other = grid.members[slot]
+    bottom, top = y - reach * _extent(-north, half_angle), y + reach * _extent(north, half_angle)
+    left, right = x - reach * _extent(-east, half_angle), x + reach * _extent(east, half_angle)
+    cells, members, xs, ys = grid.cells, grid.members, targets.x, targets.y
+    for row in range(int(np.floor(bottom / _CELL_M)), int(np.floor(top / _CELL_M)) + 1):
+        slot, last = np.searchsorted(cells, _cell(left, row * _CELL_M)), _cell(right, row * _CELL_M)
+        while slot < len(cells) and cells[slot] <= last:
+            other = members[slot]
             slot += 1
-            dx, dy = targets.x[other] - x, targets.y[other] - y
+            dx, dy = xs[other] - x, ys[other] - y
             distance = np.sqrt(dx * dx + dy * dy)
             gap = distance - (observers.length[me] + targets.length[other]) / 2
             ahead = half_angle >= np.pi or dx * east + dy * north >= least_cosine * distance

@@ -1,6 +1,6 @@
 """Keeps the fleet's rows in step with SUMO's vehicles and persons."""
 
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -160,10 +160,13 @@ class Mirror:
         # Nothing is derived across a jump, even one that began and ended within the step.
         fleet.on_road[[self.vehicles[name] for name in back if name in self.vehicles]] = False
         fresh = ~fleet.on_road[rows]
-        self._read_poses("vehicle", names, rows)
         period = max(_SLOW_COLUMNS_MS // self._clock.step_ms, 1)
-        due = rows[fresh | (fleet.serial[rows] % period == self._clock.tick % period)]
-        self._read_slow_columns(due)
+        due = fresh | (fleet.serial[rows] % period == self._clock.tick % period)
+        speed = np.fromiter(self._sumo.read("vehicle", "getSpeed", names), np.float64, len(names))
+        # One that stands can only have changed lane, so its pose counts as a slow column.
+        moved = due | (speed != 0) | (fleet.speed[rows] != 0) | (fleet.acceleration[rows] != 0)
+        self._read_poses("vehicle", list(compress(names, moved.tolist())), rows[moved], speed[moved])
+        self._read_slow_columns(rows[due])
 
     def _read_slow_columns(self, rows: Rows) -> None:
         fleet, number = self._fleet, self._network.edge_number.get
@@ -181,13 +184,13 @@ class Mirror:
             rides = self._sumo.read("person", "getVehicle", names)
             walking = [name for name, ride in zip(names, rides, strict=True) if not ride]
             self._fleet.on_road[[self.persons[name] for name in set(names).difference(walking)]] = False
-            self._read_poses("person", walking, np.array([self.persons[name] for name in walking], np.int64))
+            speed = np.fromiter(self._sumo.read("person", "getSpeed", walking), np.float64, len(walking))
+            self._read_poses("person", walking, np.array([self.persons[name] for name in walking], np.int64), speed)
 
-    def _read_poses(self, domain: str, names: list[str], rows: Rows) -> None:
+    def _read_poses(self, domain: str, names: list[str], rows: Rows, speed: Floats) -> None:
         fleet, read, count = self._fleet, self._sumo.read, len(names)
         front = np.fromiter(chain.from_iterable(read(domain, "getPosition", names)), np.float64, 2 * count)
         compass = np.fromiter(read(domain, "getAngle", names), np.float64, count)
-        speed = np.fromiter(read(domain, "getSpeed", names), np.float64, count)
         valid = (front[::2] > INVALID) & (speed > INVALID)
         if not valid.all():
             fleet.on_road[rows[~valid]], fleet.speed[rows[~valid]] = False, 0.0
