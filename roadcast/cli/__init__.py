@@ -2,11 +2,12 @@
 
 import pkgutil
 import sys
+import traceback
 from importlib import import_module
 
 import typer
 
-from roadcast.base.errors import InputError
+from roadcast.base.errors import AppError, InputError
 
 
 def main() -> None:
@@ -23,5 +24,14 @@ def main() -> None:
     try:
         app(prog_name="roadcast")
     except InputError as error:
-        print(f"roadcast: {error}", file=sys.stderr)
-        sys.exit(2)
+        _stop(error, 2)
+    except AppError as error:
+        traceback.print_exception(error.__cause__)
+        _stop(error, 1)
+    except OSError as error:
+        _stop(error, 1)
+
+
+def _stop(error: Exception, status: int) -> None:
+    print(f"roadcast: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    sys.exit(status)

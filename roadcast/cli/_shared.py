@@ -1,6 +1,9 @@
 """Options and output that several commands have in common."""
 
-from collections.abc import Mapping, Sequence
+import signal
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +20,19 @@ def parse_overrides(texts: Sequence[str] | None) -> dict[str, Any]:
     from roadcast.experiments.yaml_input import parse_override
 
     return dict(parse_override(text) for text in texts or ())
+
+
+@contextmanager
+def explained_interrupts() -> Iterator[None]:
+    """Take a request to terminate as Ctrl-C, and say what either has left behind."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        print("roadcast: interrupted", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def show_metrics(metrics: Mapping[str, Any], folder: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from roadcast.cli._shared import Out, Overrides, parse_overrides, show_metrics
+from roadcast.cli._shared import Out, Overrides, explained_interrupts, parse_overrides, show_metrics
 from roadcast.cosim.clock import Clock
 
 
@@ -23,7 +23,7 @@ def command(
     from roadcast.experiments.scenario import Scenario
 
     settings = Scenario.load(scenario, parse_overrides(overrides) | ({} if seed is None else {"seed": seed}))
-    with _progress_bar() as show:
+    with explained_interrupts(), _progress_bar() as show:
         result = run(settings, out=out or default_folder(settings.name), progress=show)
     timing = result.summary["timing"]
     show_metrics(result.metrics | {"real-time factor": timing["real_time_factor"]}, result.folder)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from roadcast.base.errors import InputError
-from roadcast.cli._shared import Overrides, parse_overrides, show_metrics
+from roadcast.cli._shared import Overrides, explained_interrupts, parse_overrides, show_metrics
 
 
 def command(
@@ -26,7 +26,8 @@ def command(
     if varied := sorted(changes.keys() & sweep.vary.keys()):
         raise InputError(f"{varied[0]} is varied by the sweep, so --set cannot change it")
     sweep = sweep.model_copy(update={"set": sweep.set | changes})
-    result = run_sweep(sweep, out or Path("runs") / file.stem, jobs, scheduler)
+    with explained_interrupts():
+        result = run_sweep(sweep, out or Path("runs") / file.stem, jobs, scheduler)
     show_metrics(result.summary["metrics"], result.folder)
     print(f"Tables: {result.folder / 'runs.csv'}, means.csv and differences.csv")
     if result.summary["metrics"]["runs_failed"]:

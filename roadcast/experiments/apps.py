@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import Field, GetJsonSchemaHandler, JsonValue, ValidationInfo, field_validator, model_validator
 
 from roadcast.base.draws import key_of
 from roadcast.base.errors import InputError
@@ -27,6 +27,10 @@ class AppSettings(Settings):
     """The share of the stations that could run an app which get it."""
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for the class."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return {"anyOf": [{"type": "string"}, handler(schema)]}
 
     @model_validator(mode="before")
     @classmethod
@@ -71,10 +75,14 @@ def _import(home: str) -> Any:
     try:
         if not home.endswith(".py"):
             return importlib.import_module(home)
+        # As for a script, the modules beside it can be imported; but last, so that they hide no installed one.
+        if (folder := str(Path(home).parent)) not in sys.path:
+            sys.path.append(folder)
         spec = importlib.util.spec_from_file_location(f"roadcast_app_{key_of(home):x}", home)
-        assert spec and spec.loader
+        assert spec
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
+        # From the source itself: cached bytecode misses an edit that keeps the file's size and second.
+        exec(compile(Path(home).read_bytes(), home, "exec"), module.__dict__)
     except Exception as error:
         raise InputError(f"cannot load {home}: {type(error).__name__}: {error}") from error
     return module

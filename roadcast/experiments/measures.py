@@ -1,8 +1,10 @@
 """Measures a run against the truth: exposure, hard braking, levels and trajectories."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from roadcast.base.arrays import Rows
 from roadcast.base.settings import Positive, Settings
@@ -20,6 +22,10 @@ class RecordSettings(Settings):
     """How often `trajectories` samples every road user; `null` for never. It changes no result."""
     hard_braking: Positive = 5.0
     """Braking harder than this many m/s2 counts as hard. SUMO's cars plan with up to 4.5."""
+    conflict_ttc_s: Annotated[float, Field(gt=0, le=10)] = 1.5
+    """A time to collision below this is a conflict. Our assumption."""
+    emissions: bool = False
+    """Have SUMO work out each trip's emissions, which slows it. Sweeps turn this on unless it is given."""
 
 
 class Measures(Service):

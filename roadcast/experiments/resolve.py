@@ -37,6 +37,10 @@ def resolve(scenario: Scenario) -> Resolved:
         if not path.is_file():
             raise InputError(f"{path}, which the SUMO configuration names, does not exist")
 
+    if scenario.record.emissions:
+        # Deterministic, so that no draw is taken from the stream that equips vehicles with SUMO's other devices.
+        options |= {"device.emissions.probability": "1", "device.emissions.deterministic": "true"}
+
     calibrated = isinstance(scenario.map, Path) and format_of(scenario.map) == "configuration"
     step = scenario.step or _seconds(options, "step-length", _SUMO_STEP_S if calibrated else DEFAULT_STEP_S)
     begin, end = _seconds(options, "begin", 0.0), _seconds(options, "end", -1.0)

@@ -73,6 +73,11 @@ class Result:
             raise InputError(f"{folder} was written by a newer roadcast (format {self.summary['format']})")
 
     @property
+    def status(self) -> str:
+        """`finished`, `interrupted`, `failed`, or `running`, which is also what a killed run is left with."""
+        return str(self.summary.get("status", "finished"))
+
+    @property
     def metrics(self) -> dict[str, Any]:
         return dict(self.summary["metrics"])
 
@@ -84,7 +89,7 @@ class Result:
 
     @property
     def tables(self) -> list[str]:
-        return sorted(path.stem for path in self.folder.glob("*.parquet"))
+        return sorted(path.stem for path in self.folder.glob("[!.]*.parquet"))
 
     def table(self, name: str) -> pd.DataFrame:
         if name not in self.tables:

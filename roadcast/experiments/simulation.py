@@ -20,6 +20,7 @@ from roadcast.cosim.world import World
 from roadcast.experiments import junction_safety, monitoring
 from roadcast.experiments.apps import load_behaviours
 from roadcast.experiments.breakdowns import Breakdowns
+from roadcast.experiments.conflicts import Conflicts
 from roadcast.experiments.measures import Measures
 from roadcast.experiments.population import Population, add_roadside_units
 from roadcast.experiments.resolve import resolve
@@ -98,6 +99,11 @@ class Simulation(Model):
             metrics |= service.metrics()
         return metrics
 
+    def own_metric_names(self) -> list[str]:
+        """The metrics that come from the user's apps and services."""
+        own = [service for service in self.services if service in self._own_services or isinstance(service, AppHost)]
+        return [name for service in own for name in service.metrics()]
+
     def _assemble(self, folder: Path, recorder: Recorder) -> None:
         scenario, clock, fleet, world = self.settings, self.clock, self.fleet, self.world
         network, buildings, draws = self.network, self._resolved.buildings, self.draws
@@ -153,6 +159,7 @@ class Simulation(Model):
         scenario = self.settings
         built_in = [
             Measures(scenario.record, self.world, scenario.sensors.impaired_below),
+            Conflicts(scenario.record.conflict_ttc_s),
             Breakdowns(scenario.faults, self.world),
             *message_services.built_in(scenario.radio),
             *monitoring.built_in(scenario, self.world, folder),

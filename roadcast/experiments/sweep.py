@@ -97,8 +97,9 @@ def run_sweep(
         with closing(run_batch(scenarios, jobs, out=folder / "runs", scheduler=scheduler, **options)) as batch:
             for index, outcome in batch:
                 outcomes[index] = outcome
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         store()
+        interrupt.add_note(f"{len(outcomes)} of {len(plan)} runs are in {folder}. The same command does the rest")
         raise
     result = store()
     if report:

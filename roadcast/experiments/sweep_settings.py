@@ -169,8 +169,11 @@ class Sweep(Settings):
         keys = sorted(changes, key=lambda key: len(key_path(key)))
         overrides = {key: anchor_paths(Scenario, key_path(key), changes[key], self._folder) for key in keys}
         try:
-            return Scenario.load(self.scenario, overrides)
+            scenario = Scenario.load(self.scenario, overrides)
         except InputError as error:
             origin, _, cause = str(error).partition(": ")
             line = self._lines.get(origin.removeprefix("override ").removeprefix("cannot set "))
             raise InputError(f"{line}: {cause}" if line else str(error)) from None
+        if "emissions" in scenario.record.model_fields_set:
+            return scenario
+        return scenario.model_copy(update={"record": scenario.record.model_copy(update={"emissions": True})})

@@ -1,6 +1,12 @@
-"""Streams result tables to Parquet files."""
+"""Streams result tables to Parquet files.
+
+A Parquet file is unreadable until it is closed. So a growing table is a folder of whole files, which pandas and Arrow
+read by the same call, and which becomes one file at the end.
+"""
 
 import re
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from roadcast.base.files import replacing
 from roadcast.cosim.recorder import Column
 
 FORMAT = 1
@@ -22,10 +29,12 @@ class ParquetTable:
         fields = [pa.field(name, _ARROW_TYPES[c.type], metadata={"meaning": c.meaning}) for name, c in columns.items()]
         self._schema = pa.schema(fields, metadata={"meaning": meaning, "format": str(FORMAT)})
         self._name, self._names = path.stem, columns.keys()
-        self._writer = pq.ParquetWriter(path, self._schema)
+        self._path = path
+        self._parts: list[Path] = []
         self._batches: list[Any] = []
         self._single_rows: list[dict[str, Any]] = []
         self._rows = 0
+        self._write(path)
 
     def add(self, **values: Any) -> None:
         if values.keys() != self._names:
@@ -44,15 +53,41 @@ class ParquetTable:
 
     def flush(self) -> None:
         self._bundle_single_rows()
-        batches, self._batches, self._rows = self._batches, [], 0
-        if batches:
-            self._writer.write_table(pa.Table.from_batches(batches))
+        if not self._batches:
+            return
+        if not self._path.is_dir():
+            folder = self._path.with_name(f".{self._name}.parts")
+            folder.mkdir(exist_ok=True)
+            shutil.copy(self._path, folder / "00000000.parquet")
+            self._path.unlink()
+            folder.rename(self._path)
+            self._parts.append(self._path / "00000000.parquet")
+        part = self._path / f"{len(self._parts):08}.parquet"
+        self._write(part)
+        self._parts.append(part)
 
     def close(self) -> None:
-        try:
-            self.flush()
-        finally:
-            self._writer.close()
+        self._bundle_single_rows()
+        if not self._parts:
+            if self._batches:
+                self._write(self._path)
+            return
+        self.flush()
+        parts = self._path.with_name(f".{self._name}.parts")
+        with replacing(self._path) as draft:
+            with pq.ParquetWriter(draft, self._schema) as writer:
+                for part in self._parts:
+                    if (rows := pq.ParquetFile(part).read()).num_rows:
+                        writer.write_table(rows)
+            self._path.rename(parts)
+        self._parts = []
+        shutil.rmtree(parts)
+
+    def _write(self, path: Path) -> None:
+        """The rows stay in memory if this fails, for another try once there is room."""
+        with replacing(path) as draft:
+            pq.write_table(pa.Table.from_batches(self._batches, self._schema), draft)
+        self._batches, self._rows = [], 0
 
     def _bundle_single_rows(self) -> None:
         rows, self._single_rows = self._single_rows, []
@@ -84,6 +119,11 @@ class ParquetRecorder:
         self._tables[name] = ParquetTable(self._folder / f"{name}.parquet", meaning, columns)
         return self._tables[name]
 
-    def close(self) -> None:
+    def flush(self) -> None:
         for table in self._tables.values():
-            table.close()
+            table.flush()
+
+    def close(self) -> None:
+        with ExitStack() as every:
+            for table in self._tables.values():
+                every.callback(table.close)

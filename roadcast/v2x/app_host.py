@@ -1,6 +1,6 @@
 """Runs apps: one instance for each station, called only for the callbacks that it defines."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from roadcast.base.arrays import Rows
 from roadcast.base.errors import AppError
+from roadcast.cosim.recorder import TIME, Column
 from roadcast.v2x.behaviour import App, Context, Service
 from roadcast.v2x.station import FieldStation, Station
 
-_CALLBACKS = ("on_start", "on_step", "on_hazard", "on_hazard_end", "on_beacon", "on_message", "on_leave")
+_CALLBACKS = ("on_start", "on_step", "on_hazard", "on_hazard_end", "on_beacon", "on_message", "on_leave", "metrics")
 _SERVER = -1  # it has no row
 
 
@@ -30,10 +31,23 @@ class AppHost(Service):
 
     def __init__(self, deployments: Sequence[Deployment]) -> None:
         self._deployments = deployments
-        self._listeners: dict[str, dict[int, list[tuple[Callable[..., None], Station]]]] = {c: {} for c in _CALLBACKS}
+        self._listeners: dict[str, dict[int, list[tuple[Callable[..., Any], Station]]]] = {c: {} for c in _CALLBACKS}
+        self._totals: dict[str, tuple[float, int]] = {}
+
+    def start(self, sim: Context) -> None:
+        self._figures = sim.recorder.table(
+            "app_metrics",
+            "What each app's `metrics` gave when its station left, or the run ended.",
+            time_s=TIME,
+            app=Column(str, "The app's class."),
+            station=Column(str, "The id of the vehicle, road-side unit or server."),
+            metric=Column(str, "The figure's name."),
+            value=Column(float, "Its value."),
+        )
 
     def on_leave(self, sim: Context, rows: Rows) -> None:
         self._call("on_leave", rows.tolist())
+        self._collect(sim, rows.tolist())
         for listeners in self._listeners.values():
             for row in rows.tolist():
                 listeners.pop(row, None)
@@ -60,6 +74,25 @@ class AppHost(Service):
 
     def finish(self, sim: Context) -> None:
         self._call("on_leave", list(self._listeners["on_leave"]))
+        self._collect(sim, list(self._listeners["metrics"]))
+
+    def metrics(self) -> Mapping[str, float | None]:
+        figures: dict[str, float | None] = {}
+        for name, (total, count) in self._totals.items():
+            figures |= {f"{name}_sum": total, f"{name}_mean": total / count}
+        return figures
+
+    def _collect(self, sim: Context, rows: Iterable[int]) -> None:
+        for method, station in (entry for row in rows for entry in self._listeners["metrics"].get(row, ())):
+            try:
+                figures = {str(name): float(value) for name, value in method().items() if value is not None}
+            except Exception as error:
+                raise _blame(method, "metrics", station, error) from error
+            for name, value in figures.items():
+                self._figures.add(time_s=station.now, app=_app_of(method), station=station.id, metric=name, value=value)
+                if sim.clock.measuring:
+                    total, count = self._totals.get(name, (0.0, 0))
+                    self._totals[name] = (total + value, count + 1)
 
     def _install(self, sim: Context, station: Station) -> None:
         row = station.row if isinstance(station, FieldStation) else _SERVER
@@ -87,5 +120,12 @@ class AppHost(Service):
                 try:
                     method(station, *arguments)
                 except Exception as error:
-                    app = type(getattr(method, "__self__", method)).__name__
-                    raise AppError(app, callback, station.id, station.now, error) from error
+                    raise _blame(method, callback, station, error) from error
+
+
+def _app_of(method: Callable[..., Any]) -> str:
+    return type(getattr(method, "__self__", method)).__name__
+
+
+def _blame(method: Callable[..., Any], callback: str, station: Station, error: Exception) -> AppError:
+    return AppError(_app_of(method), callback, station.id, station.now, error)

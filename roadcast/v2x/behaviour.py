@@ -93,3 +93,7 @@ class App:
 
     def on_leave(self, station: Any) -> None:
         """The station is leaving, or the run is over. It can be read for the last time."""
+
+    def metrics(self) -> Mapping[str, float | None]:
+        """This station's own figures, read after `on_leave`. The run gets their `NAME_sum` and `NAME_mean`."""
+        return {}

@@ -15,6 +15,10 @@ from roadcast.cosim.recorder import VEHICLE, Column, Recorder
 _PATIENCE_S = 5.0
 
 
+_EMITTED = {"co2_g": "CO2_abs", "nox_g": "NOx_abs", "pmx_g": "PMx_abs", "fuel_g": "fuel_abs"}
+"""SUMO's names for them. It counts in milligrams."""
+
+
 class _Facts(NamedTuple):
     """The fleet's columns that say what SUMO does not know about a trip."""
 
@@ -32,7 +36,9 @@ class Trips:
         self._bytes_read, self._complete = 0, False
         self._facts: dict[str, _Facts] = {}
         self._counted = self._unfinished = self._not_started = 0
-        self._delay_s = 0.0
+        self._delay_s = self._emitting_m = 0.0
+        self._arrived = 0
+        self._emitted = dict.fromkeys(_EMITTED, 0.0)
         self._table = recorder.table(
             "trips",
             "Each vehicle that was due to depart, in the order in which the trips ended.",
@@ -50,6 +56,7 @@ class Trips:
             depart_delay_s=Column(float, "How long it waited for room to enter."),
             waiting_s=Column(float, "Time spent standing in traffic."),
             delay_s=Column(float, "Time lost against driving at its own free speed, with what caps and stops cost."),
+            **{name: Column(float, "Grams, by SUMO's model; empty without `record.emissions`.") for name in _EMITTED},
         )
 
     def note(self, rows: Iterable[int]) -> None:
@@ -86,10 +93,16 @@ class Trips:
 
     def metrics(self) -> dict[str, float | None]:
         """Unfinished trips count with the delay that they have so far, so that a gridlock never looks fast."""
+        hours = (self._clock.now_ms - self._clock.warmup_ms) / 3.6e6
+        emissions = {}
+        if self._emitting_m:
+            emissions = self._emitted | {"co2_g_per_km": 1000 * self._emitted["co2_g"] / self._emitting_m}
         return {
+            "throughput_per_h": self._arrived / hours if hours > 0 else None,
             "mean_delay_s": self._delay_s / self._counted if self._counted else None,
             "trips_unfinished": self._unfinished,
             "trips_not_started": self._not_started,
+            **emissions,
         }
 
     def _add(self, element: Element) -> None:
@@ -106,6 +119,8 @@ class Trips:
             outcome = "unfinished" if arrival < 0 else "removed" if trip.get("vaporized") else "arrived"
         depart_s, arrival_s = (None if at < 0 else round(at - clock.begin_ms / 1000, 3) for at in (depart, arrival))
         delay = loss + facts.unseen_delay
+        exhaust = element.find("emissions")
+        emitted = {} if exhaust is None else {name: float(exhaust.attrib[key]) / 1000 for name, key in _EMITTED.items()}
         self._table.add(
             vehicle=trip["id"],
             vehicle_type=trip["vType"].removesuffix(f"@{trip['id']}"),
@@ -119,8 +134,15 @@ class Trips:
             depart_delay_s=late,
             waiting_s=waiting,
             delay_s=delay,
+            **{name: emitted.get(name) for name in _EMITTED},
         )
-        if depart_s is None or depart_s >= clock.warmup_ms / 1000 or clock.warmup_ms == 0:
+        warmup_s = clock.warmup_ms / 1000
+        self._arrived += outcome == "arrived" and (arrival_s or 0.0) >= warmup_s
+        # A trip that has been stuck since the warm-up counts too.
+        if depart_s is None or depart_s >= warmup_s or warmup_s == 0 or outcome == "unfinished":
+            self._emitting_m += float(trip["routeLength"]) if emitted and depart_s is not None else 0.0
+            for name, grams in emitted.items():
+                self._emitted[name] += grams
             self._counted += 1
             self._delay_s += delay + late
             self._unfinished += outcome == "unfinished"

@@ -16,6 +16,8 @@ from typing import Any
 import psutil
 from distributed import Reschedule, get_worker
 
+from roadcast.base.errors import InputError
+from roadcast.experiments.results import SCENARIO, Result
 from roadcast.experiments.workers import child
 from roadcast.experiments.workers.inputs import mirrored, pack, program_digest, relocate, unpack
 
@@ -24,6 +26,8 @@ _POLL_S = 0.25
 _SETUP_PATIENCE = 10
 """Building a map and compiling kernels may take this many times as long as a step may, and at least ten minutes."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_SEARCH_PATH = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+"""As it was before any app's folder joined it, so that a run finds no other scenario's modules."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ def run_from_copies(job: Job, packed_inputs: bytes) -> Ending:
         ending = run_here(replace(job, settings=settings, working_folder=working_folder), folder)
         result = folder / child.RESULT
         # The stored settings should name the user's files, not copies that are about to vanish.
-        for stored in result.glob("scenario.yaml"):
+        for stored in result.glob(SCENARIO):
             stored.write_text(stored.read_text("utf-8").replace(root.as_posix(), ""), "utf-8")
         archive = pack((path, str(path.relative_to(result))) for path in result.rglob("*"))
         return Ending(ending.error.replace(root.as_posix(), ""), ending.attempts, archive)
@@ -83,7 +87,7 @@ def run_from_copies(job: Job, packed_inputs: bytes) -> Ending:
 def _attempt(job: Job, folder: Path) -> tuple[str, bool]:
     """What went wrong, if anything, and whether another attempt might do better."""
     command = [sys.executable, "-P", "-X", "faulthandler", "-m", child.__name__, str(folder)]
-    environment = _ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(p).resolve()) for p in sys.path)}
+    environment = _ONE_THREAD | os.environ | {"PYTHONPATH": _SEARCH_PATH}
     with (
         (folder / LOG).open("wb") as log,
         # In a session of its own, so that Ctrl-C reaches the batch, which then ends its runs, and is no crash.
@@ -104,8 +108,10 @@ def _attempt(job: Job, folder: Path) -> tuple[str, bool]:
             if process.poll() is None:
                 child.kill_tree(psutil.Process(process.pid))
     status = process.returncode
-    if status == 0 and (folder / child.RESULT / "summary.json").exists():
-        return "", False
+    # An app that calls os._exit(0) ends the process with a good status too.
+    with suppress(InputError):
+        if status == 0 and Result(folder / child.RESULT).status == "finished":
+            return "", False
     if (folder / child.ERROR).exists():
         return (folder / child.ERROR).read_text("utf-8") or "it failed", status != child.BAD_INPUT
     return f"its process ended early: {signal.strsignal(-status) if status < 0 else f'exit status {status}'}", True
