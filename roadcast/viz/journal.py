@@ -1,0 +1,87 @@
+"""The tables that the view reads, in memory. A live run records into them, and a finished run's are loaded."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from roadcast.cosim.recorder import Column, Discard, Table
+
+type Columns = dict[str, NDArray[Any]]
+
+TABLES = (
+    *("scenery", "timeline", "radio_channel", "warning_receptions", "alerts", "region_windows"),
+    *("takeovers", "level_changes", "actions", "commands", "collisions", "obstacles"),
+)
+_MOST_ROWS = 1_000_000
+
+
+class Log:
+    """A table that grows. Beyond `_MOST_ROWS` it forgets its older half."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._size = len(next(iter(columns.values()), ()))
+
+    def add(self, **values: Any) -> None:
+        sizes = (len(value) for value in values.values() if isinstance(value, list | tuple | range | np.ndarray))
+        size = next(sizes, 1)
+        if self._size + size > len(next(iter(self._columns.values()))):
+            first = self._size // 2 if self._size > _MOST_ROWS else 0
+            room = size + min(self._size, _MOST_ROWS // 2)
+            for name, old in self._columns.items():
+                self._columns[name] = np.concatenate([old[first : self._size], np.empty(room, old.dtype)])
+            self._size -= first
+        for name, value in values.items():
+            self._columns[name][self._size : self._size + size] = value
+        self._size += size
+
+    def rows(self, until_s: float = np.inf, after_s: float = -np.inf, **equal: str) -> "Rows":
+        """Those with `after_s < time_s <= until_s` and the given values, in the order in which they were added."""
+        chosen = np.arange(self._size)
+        if "time_s" in self._columns:
+            times = self._columns["time_s"][: self._size]
+            chosen = np.flatnonzero((times > after_s) & (times <= until_s))
+        for name, value in equal.items():
+            chosen = chosen[self._columns[name][chosen] == value] if len(chosen) else chosen
+        return Rows(self._columns, chosen)
+
+
+class Rows:
+    """A selection, whose columns are gathered when they are asked for. A column that the table lacks is all NaN."""
+
+    def __init__(self, columns: Columns, chosen: NDArray[np.int64]) -> None:
+        self._columns, self._chosen = columns, chosen
+
+    def __len__(self) -> int:
+        return len(self._chosen)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._columns[name][self._chosen] if name in self._columns else np.full(len(self), np.nan)
+
+    def last(self) -> dict[str, Any] | None:
+        return {name: column[self._chosen[-1]] for name, column in self._columns.items()} if len(self) else None
+
+
+class Journal:
+    """A recorder. A table that nobody declared reads as empty."""
+
+    def __init__(self, tables: tuple[str, ...] = TABLES) -> None:
+        self._wanted = tables
+        self._logs: dict[str, Log] = {}
+
+    def __getitem__(self, name: str) -> Log:
+        return self._logs.get(name) or Log({})
+
+    def table(self, name: str, meaning: str, /, **columns: Column) -> Table:
+        if name not in self._wanted:
+            return Discard()
+        return self.open(name, {key: column.type for key, column in columns.items()})
+
+    def open(self, name: str, types: dict[str, Any]) -> Log:
+        self._logs[name] = Log({key: np.empty(0, object if kind is str else float) for key, kind in types.items()})
+        return self._logs[name]
+
+    def load(self, name: str, table: pd.DataFrame) -> None:
+        self._logs[name] = Log({str(key): column.to_numpy() for key, column in table.items()})

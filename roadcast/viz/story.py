@@ -1,0 +1,106 @@
+"""The side panel while nothing is selected: the chain from an event to what vehicles do about it."""
+
+from collections import Counter
+
+import numpy as np
+
+from roadcast.base.arrays import Floats, Ints
+from roadcast.viz.looks import USER_COLUMNS, Mark, clock_text, count, words
+from roadcast.viz.panels import Block, Panel
+from roadcast.viz.source import Source
+
+_LATELY_S = 30.0
+_MOST_LISTED = 3
+
+
+def story_panel(source: Source, users: Floats) -> Panel:
+    marks = users[:, USER_COLUMNS.index("marks")].astype(int)
+    if source.mode == "attached":
+        about = f"{count(len(users), 'vehicle')} reported lately. Each is drawn where it last said that it was."
+        return {"title": source.scenario.name, "text": about, "blocks": [_monitor(source) | {"title": "The monitor"}]}
+    blocks = [_world(source), _monitor(source), _radio(source, marks), _decisions(source, marks), _outcome(source)]
+    return {"title": source.scenario.name, "text": source.scenario.description, "blocks": blocks}
+
+
+def _world(source: Source) -> Block:
+    now, events = source.time_s, [event for event, _ in source.events()]
+    active = [event for event in events if event.is_active(now)]
+    coming = [event for event in events if event.start > now]
+    rows = [[words(event.kind), f"since {clock_text(event.start)}"] for event in active[-_MOST_LISTED:]]
+    rows += [[words(event.kind), f"from {clock_text(event.start)}"] for event in coming[:_MOST_LISTED]]
+    calm = "Nothing unusual." + " Pick an event above and click a road." * (source.mode == "live")
+    return {"title": "1  Something happens", "text": "" if rows else calm, "rows": rows, "colour": active and "event"}
+
+
+def _monitor(source: Source) -> Block:
+    block: Block = {"title": "2  The monitor alerts"}
+    settings, now = source.scenario.monitor, source.time_s
+    if not settings.enabled:
+        return block | {"text": "The monitor is off."}
+    rows = source.journal["alerts"].rows(now, now - max(settings.valid_s, 2 * settings.detector.window_s))
+    latest = dict(zip(rows["alert"], zip(rows["change"], rows["cause"], rows["region"], strict=True), strict=True))
+    standing = [(cause, region) for change, cause, region in latest.values() if change != "cleared"]
+    if standing:
+        causes = Counter(cause for cause, _ in standing)
+        return block | {
+            "rows": [[words(cause), count(regions, "region")] for cause, regions in causes.items()],
+            "link": {"label": "Show the evidence", "select": {"region": standing[0][1]}},
+            "colour": "alert",
+        }
+    if now < source.learnt_s and source.mode != "attached":
+        until = clock_text(source.learnt_s)
+        skip = {"label": f"Play fast until {until}", "select": {"hurry": True}}
+        block["link"] = skip if source.mode == "live" and source.learnt_s > source.action_from_s else None
+        return block | {"text": f"It learns what is normal until {until}, and raises no alert before."}
+    if not len(source.journal["region_windows"].rows(now, now - _LATELY_S)):
+        return block | {"text": "Too few reports reach it to judge any region."}
+    return block | {"text": "No alert. It compares vehicles' reports with each region's baseline."}
+
+
+def _radio(source: Source, marks: Ints) -> Block:
+    block: Block = {"title": "3  Warnings spread by radio"}
+    if not source.scenario.radio.enabled:
+        return block | {"text": "The radio is off."}
+    rows = source.journal["warning_receptions"].rows(source.time_s, source.time_s - _LATELY_S)
+    warned = int(np.count_nonzero(marks & Mark.WARNED))
+    if not (warned or len(rows)):
+        return block | {"text": "No warning is on the air."}
+    causes, hops = rows["cause"], rows["hops"]
+    listed = [
+        [words(cause), f"up to {count(int(hops[causes == cause].max()), 'hop')}"]
+        for cause in sorted(set(causes))[:_MOST_LISTED]
+    ]
+    text = f"{count(warned, 'vehicle')} warned." if warned else "The last warning has ended."
+    return block | {"text": text, "rows": listed, "colour": "warning"}
+
+
+def _decisions(source: Source, marks: Ints) -> Block:
+    now, block = source.time_s, {"title": "4  Each vehicle decides"}
+    since_s = source.action_from_s - 1e-6
+    takeovers, actions = (source.journal[table].rows(now, since_s) for table in ("takeovers", "actions"))
+    waiting = np.count_nonzero(marks & Mark.TAKEOVER)
+    counts = {
+        "being asked to take over": waiting,
+        "take-overs": int(((takeovers["outcome"] == "taken over") & (takeovers["end_s"] <= now)).sum()),
+        "looked for a detour": int((actions["action"] == "reroute").sum()),
+        "pulled over": int((actions["action"] == "pull_over").sum()),
+        "emergency stops": int((actions["action"] == "emergency_stop").sum()),
+    }
+    if not any(counts.values()):
+        return block | {"text": "None has had to hand over, turn off or stop."}
+    changes = source.journal["level_changes"].rows(now, now - _LATELY_S)
+    lowered, acted = changes["to_level"] < changes["from_level"], actions["action"] != "continue"
+    deciders = [
+        *zip(changes["time_s"][lowered], changes["vehicle"][lowered], strict=True),
+        *zip(actions["time_s"][acted], actions["vehicle"][acted], strict=True),
+    ]
+    link = {"label": "Ask the latest why", "select": {"vehicle": max(deciders)[1]}} if deciders else None
+    rows = [[label, f"{number:,}"] for label, number in counts.items() if number or "take" in label]
+    return block | {"rows": rows, "link": link, "colour": "takeover"}
+
+
+def _outcome(source: Source) -> Block:
+    crashes, latest = source.journal["collisions"].rows(source.time_s), source.journal["timeline"].rows(source.time_s)
+    impaired = latest["impaired_automated"][-1] if len(latest) else 0
+    rows = [["automated but half blind", f"{impaired:.0f}"], ["collisions", str(len(crashes))]]
+    return {"title": "5  The outcome", "rows": rows, "colour": "alert" if len(crashes) else None}
