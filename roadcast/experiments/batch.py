@@ -28,7 +28,7 @@ from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.tables import FORMAT
 from roadcast.experiments.workers import child
 from roadcast.experiments.workers.inputs import fingerprint, input_files, mirrored, pack, program_digest, unpack
-from roadcast.experiments.workers.supervisor import Ending, Job, run_from_copies, run_here
+from roadcast.experiments.workers.supervisor import Ending, Job, end_idle_launchers, run_from_copies, run_here
 
 CONTENTS = "contents.json"
 RETRIES = 2
@@ -125,6 +125,7 @@ def _client(jobs: int, scheduler: str | None) -> Iterator[Client]:
     with ExitStack() as stack:
         address: Any = scheduler
         if scheduler is None:
+            stack.callback(end_idle_launchers)
             # The worker's threads only wait for the runs' processes, so it needs no process of its own.
             stack.enter_context(dask.config.set({"distributed.scheduler.http.routes": []}))
             cluster = LocalCluster(

@@ -1,67 +1,93 @@
-"""The process of one run. Its argument is a folder, from which it reads its settings and to which it reports."""
+"""The launcher: a process that imports roadcast, never simulates, and forks a fresh process for each run.
+
+Importing takes longer than a short run does. It reads one job a line, as a JSON list of the folder that holds the
+run's settings and receives its reports, and the working folder. Where forking is unsafe it does one run itself.
+"""
 
 import contextlib
+import faulthandler
 import json
 import os
+import signal
 import sys
 import threading
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import psutil
-
-from roadcast.base.errors import InputError, SumoError
-
-if TYPE_CHECKING:
-    from roadcast.cosim.clock import Clock
+from roadcast.base.errors import AppError, InputError, SumoError
+from roadcast.base.files import replacing
+from roadcast.cosim.clock import Clock
 
 SETTINGS = "settings.json"
 PROGRESS = "progress.txt"
 ERROR = "error.txt"
+EXIT = "exit.txt"
+LOG = "log.txt"
 RESULT = "result"
 BAD_INPUT = 2
 """The exit status for a failure that another attempt would only repeat."""
+FORKS = sys.platform == "linux"
 
 _REPORT_EVERY_S = 0.25
 
 
-def kill_tree(process: psutil.Process) -> None:
-    with contextlib.suppress(psutil.NoSuchProcess):
-        for member in (*process.children(recursive=True), process):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                member.kill()
+def kill_launcher(pid: int) -> None:
+    """With its run and the programs that the run has started, which are all in its process group."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:
+            os.killpg(pid, signal.SIGKILL)
 
 
-def _end_with_parent(lifeline: int) -> None:
-    """The parent holds the other end of the pipe, which closes however the parent dies."""
-    os.read(lifeline, 1)
-    kill_tree(psutil.Process())
+def _end_with_worker(launcher: int) -> None:
+    """The worker holds the other end of the pipe, which closes however the worker dies."""
+    os.read(0, 1)
+    kill_launcher(launcher)
 
 
-def main(folder: Path) -> int:
-    threading.Thread(target=_end_with_parent, args=[sys.stdin.fileno()], daemon=True).start()
+def _run(folder: Path, working_folder: str, launcher: int) -> int:
     from roadcast.experiments.runner import run
     from roadcast.experiments.scenario import Scenario
     from roadcast.experiments.yaml_input import build_settings
 
+    threading.Thread(target=_end_with_worker, args=[launcher], daemon=True).start()
+    with (folder / LOG).open("ab") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    faulthandler.enable()
+    os.chdir(working_folder)
     reported = 0.0
 
-    def report(clock: "Clock") -> None:
+    def report(clock: Clock) -> None:
         nonlocal reported
-        if clock.finished or time.monotonic() - reported > _REPORT_EVERY_S:
-            (folder / PROGRESS).write_text(str(clock.now_ms / clock.duration_ms))
+        last = clock.now_ms + clock.step_ms >= clock.duration_ms
+        if last or time.monotonic() - reported > _REPORT_EVERY_S:
+            (folder / PROGRESS).write_text(str(1.0 if last else (clock.now_ms + 1) / clock.duration_ms))
             reported = time.monotonic()
 
     try:
         scenario = build_settings(Scenario, json.loads((folder / SETTINGS).read_bytes()))
         run(scenario, out=folder / RESULT, report=False, progress=report)
     except Exception as error:
-        (folder / ERROR).write_text(str(error) if isinstance(error, InputError) else repr(error), "utf-8")
+        (folder / ERROR).write_text(str(error) if isinstance(error, InputError | AppError) else repr(error), "utf-8")
         sys.excepthook(type(error), error, error.__traceback__)
         return BAD_INPUT if isinstance(error, InputError) and not isinstance(error, SumoError) else 1
     return 0
 
 
+def main() -> None:
+    import roadcast.experiments.runner  # noqa: F401
+
+    launcher = os.getpid()
+    while line := sys.stdin.readline():
+        folder, working_folder = json.loads(line)
+        if not FORKS or (pid := os.fork()) == 0:
+            sys.exit(_run(Path(folder), working_folder, launcher))
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        with replacing(Path(folder) / EXIT) as draft:
+            draft.write_text(str(status))
+
+
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    main()

@@ -7,13 +7,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import psutil
 from distributed import Reschedule, get_worker
 
 from roadcast.base.errors import InputError
@@ -21,13 +21,18 @@ from roadcast.experiments.results import SCENARIO, Result
 from roadcast.experiments.workers import child
 from roadcast.experiments.workers.inputs import mirrored, pack, program_digest, relocate, unpack
 
-LOG = "log.txt"
-_POLL_S = 0.25
+_POLL_S = 0.1
+_IDLE_S = 10.0
+_AT_WORK = ("running", "paused", "closing_gracefully")
 _SETUP_PATIENCE = 10
 """Building a map and compiling kernels may take this many times as long as a step may, and at least ten minutes."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SEARCH_PATH = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
 """As it was before any app's folder joined it, so that a run finds no other scenario's modules."""
+
+type Launcher = subprocess.Popen[bytes]
+_idle: dict[Launcher, float] = {}
+"""This worker's launchers that have no run, and since when."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,10 @@ def run_here(job: Job, folder: Path) -> Ending:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         (folder / child.SETTINGS).write_text(json.dumps(job.settings))
+        (folder / child.LOG).touch()
         error, worth_repeating = _attempt(job, folder)
         (folder / child.RESULT).mkdir(exist_ok=True)
-        (folder / LOG).rename(folder / child.RESULT / LOG)
+        (folder / child.LOG).rename(folder / child.RESULT / child.LOG)
         if not worth_repeating:
             return Ending(error, attempt)
     return Ending(error, attempt)
@@ -84,30 +90,49 @@ def run_from_copies(job: Job, packed_inputs: bytes) -> Ending:
         return Ending(ending.error.replace(root.as_posix(), ""), ending.attempts, archive)
 
 
+def _new_launcher() -> Launcher:
+    # In a session of its own, so that Ctrl-C reaches the batch, which then ends its runs, and is no crash.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-u", "-m", child.__name__],
+        stdin=subprocess.PIPE,
+        bufsize=0,
+        env=_ONE_THREAD | os.environ | {"PYTHONPATH": _SEARCH_PATH},
+        start_new_session=True,
+    )
+
+
+def _end(launcher: Launcher) -> None:
+    with launcher:
+        child.kill_launcher(launcher.pid)
+
+
+def end_idle_launchers(for_s: float = 0.0) -> None:
+    for launcher, since in list(_idle.items()):
+        if time.monotonic() - since >= for_s and _idle.pop(launcher, None) is not None:
+            _end(launcher)
+
+
 def _attempt(job: Job, folder: Path) -> tuple[str, bool]:
     """What went wrong, if anything, and whether another attempt might do better."""
-    command = [sys.executable, "-P", "-X", "faulthandler", "-m", child.__name__, str(folder)]
-    environment = _ONE_THREAD | os.environ | {"PYTHONPATH": _SEARCH_PATH}
-    with (
-        (folder / LOG).open("wb") as log,
-        # In a session of its own, so that Ctrl-C reaches the batch, which then ends its runs, and is no crash.
-        subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            cwd=job.working_folder,
-            env=environment,
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
-            if cut_short := _watch(process, job, folder / child.PROGRESS):
-                return cut_short
-        finally:
-            if process.poll() is None:
-                child.kill_tree(psutil.Process(process.pid))
-    status = process.returncode
+    try:
+        launcher, _ = _idle.popitem()
+    except KeyError:
+        launcher = _new_launcher()
+    try:
+        assert launcher.stdin
+        with suppress(BrokenPipeError):
+            launcher.stdin.write(json.dumps([str(folder), str(job.working_folder)]).encode() + b"\n")
+        status = _watch(launcher, job, folder)
+    finally:
+        if (folder / child.EXIT).exists():
+            _idle[launcher] = time.monotonic()
+            reaper = threading.Timer(_IDLE_S, end_idle_launchers, [_IDLE_S - 1])
+            reaper.daemon = True
+            reaper.start()
+        else:
+            _end(launcher)
+    if status is None:
+        return "it hung, and was stopped; stall_s sets how long a step may take", True
     # An app that calls os._exit(0) ends the process with a good status too.
     with suppress(InputError):
         if status == 0 and Result(folder / child.RESULT).status == "finished":
@@ -117,29 +142,27 @@ def _attempt(job: Job, folder: Path) -> tuple[str, bool]:
     return f"its process ended early: {signal.strsignal(-status) if status < 0 else f'exit status {status}'}", True
 
 
-def _watch(process: subprocess.Popen[bytes], job: Job, progress: Path) -> tuple[str, bool] | None:
+def _watch(launcher: Launcher, job: Job, folder: Path) -> int | None:
+    """The run's exit status, or None if it hangs."""
     worker = get_worker()
     key = worker.get_current_task()
     done, idle_s, published = 0.0, 0.0, time.monotonic()
-    while True:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_POLL_S)
-            return None
+    while idle_s < (job.stall_s if 0 < done < 1 else max(_SETUP_PATIENCE * job.stall_s, 600)):
+        time.sleep(_POLL_S)
+        if (folder / child.EXIT).exists():
+            return int((folder / child.EXIT).read_text())
+        if (status := launcher.poll()) is not None:
+            return status
         task = worker.state.tasks.get(key)
-        if (
-            worker.status.name not in ("running", "paused", "closing_gracefully")
-            or not task
-            or task.state == "cancelled"
-        ):
+        if worker.status.name not in _AT_WORK or not task or task.state == "cancelled":
             # Not a result: Dask gives the task to another worker, if anyone still wants it.
             raise Reschedule
         # Counted in polls, so that a laptop's sleep is not taken for a hang.
         idle_s += _POLL_S
         with suppress(OSError, ValueError):
-            if (latest := float(progress.read_text())) > done:
+            if (latest := float((folder / child.PROGRESS).read_text())) > done:
                 done, idle_s = latest, 0.0
-        if idle_s > (job.stall_s if 0 < done < 1 else max(_SETUP_PATIENCE * job.stall_s, 600)):
-            return f"it hung: no step for {idle_s:.0f} s", True
         if time.monotonic() - published > 2:
             worker.log_event(job.topic, [job.fingerprint, done])
             published = time.monotonic()
+    return None
