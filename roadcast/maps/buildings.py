@@ -15,7 +15,7 @@ from roadcast.base.arrays import Floats, Ints, kernel
 from roadcast.base.errors import InputError
 from roadcast.maps.network import Network
 
-_WALLS_PER_CELL = 3
+_WALLS_PER_CELL = 1
 _SMALLEST_CELL_M = 20.0
 _MARGIN_M = 1e-3
 

@@ -87,6 +87,7 @@ def remember(net: Net, frame: Record, received: int, now: int) -> None:
     first = (key * 2654435761 >> KEY_BITS) % TABLE_SETS * TABLE_WAYS
     for k in range(received):
         prefetch(tables[net.receivers[k]], first)
+        prefetch(tables[net.receivers[k]], first + TABLE_WAYS - 1)
     for k in range(received):
         table, rank = tables[net.receivers[k]], 1 << 62
         for way in range(TABLE_WAYS):

@@ -15,12 +15,14 @@ from roadcast.v2x.radio.lanes import (
     Lanes,
     fill,
     first_lane,
+    floor,
     greater,
     last_lane,
     lesser,
     load,
     magnitude,
     pick,
+    prefetch,
     root,
     rough_log2,
     store,
@@ -28,12 +30,15 @@ from roadcast.v2x.radio.lanes import (
 )
 from roadcast.v2x.radio.state import Net
 
-VIEW_HOLDS_M = 2.0
+VIEW_HOLDS_M = 3.0
 _FANS = 6
 _PER_SIDE = _FANS * WIDTH
 DIRECTIONS = 4 * _PER_SIDE
 _AXES = np.array([(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)])
 _SLOPES = ((np.arange(_PER_SIDE) + 0.5) * 2 / _PER_SIDE - 1).astype(np.float32)
+# A direction is one float: 16 bits for the depth of the first wall, and 8 for the thickness of its building.
+_STEPS_PER_M, _OPEN = 16, 65535
+_THICKNESS_STEPS_PER_M, _THICKEST = 2, 255
 _DB_PER_OCTAVE = 10 * np.log10(2)
 
 
@@ -42,13 +47,15 @@ def look_around(net: Net, row: int) -> None:
     """Renew a station's view if it has moved."""
     station, pose = net.stations[row], net.poses[row]
     if station.has_sight and (pose.x - station.sight_x) ** 2 + (pose.y - station.sight_y) ** 2 <= VIEW_HOLDS_M**2:
+        for direction in range(0, DIRECTIONS, 16):
+            prefetch(net.sight[row], direction)
         return
     station.has_sight, station.sight_x, station.sight_y = True, pose.x, pose.y
     for fan in range(4 * _FANS):
         _cast_fan(net, row, fan)
     clear = 0
     for direction in range(DIRECTIONS):
-        clear += net.sight[row, 0, direction] == np.inf
+        clear += net.sight[row, direction] >= _OPEN * 256
     station.open_share = clear / DIRECTIONS
 
 
@@ -81,8 +88,9 @@ def _cast_fan(net: Net, row: int, fan: int) -> None:
                 outward = where(hit & (side1 > 0), lesser(depth, outward), outward)
         unfinished = outward > far * grid.cell_m
         near, far = far, far + 1
-    store(net.sight[row, 0], fan * WIDTH, lesser(inward, outward))
-    store(net.sight[row, 1], fan * WIDTH, outward)
+    inward = lesser(inward, outward)
+    thickness = floor(lesser((outward - inward) * _THICKNESS_STEPS_PER_M, _THICKEST))
+    store(net.sight[row], fan * WIDTH, floor(lesser(inward * _STEPS_PER_M, _OPEN)) * 256 + thickness)
 
 
 @inlined
@@ -96,27 +104,32 @@ def through_buildings(net: Net, row: int, at: int, power: Lanes) -> Lanes:
     slope, depth = where(level, dy, 0 - dx) / along, magnitude(along)
     within_side = lesser(greater((slope + 1) * (_PER_SIDE / 2), 0), _PER_SIDE - 1)
     direction = (where(level, 0, 2) + where(along < 0, 1, 0)) * _PER_SIDE + within_side
-    inward = pick(net.sight[row, 0], direction)
-    hidden = (depth > inward) & (power > 0)
+    packed = pick(net.sight[row], direction)
+    steps = floor(packed * (1 / 256))
+    inward = steps * (1 / _STEPS_PER_M)
+    hidden = (depth > inward) & (steps < _OPEN) & (power > 0)
     if not hidden:
         return power
-    spare_db = (rough_log2(power / config.ignore) + 0.09) * _DB_PER_OCTAVE - config.wall_db
-    doubtful = hidden & (spare_db > 0)
-    if doubtful:
-        outward = pick(net.sight[row, 1], direction)
-        indoors_db = (lesser(depth, outward) - inward) * root(1 + slope * slope) * config.indoor_db_per_m
-        spare_db = spare_db - indoors_db - where((depth > outward) & (outward > inward), config.wall_db, 0)
-        doubtful &= spare_db > 0
+    thickness = (packed - steps * 256) * (1 / _THICKNESS_STEPS_PER_M)
+    # The first building alone costs this much. Thickness is 0 for a sender indoors, and unknown at its largest.
+    behind = (depth > inward + thickness + 1) & (thickness > 0) & (thickness < _THICKEST / _THICKNESS_STEPS_PER_M)
+    indoors_m = lesser(depth - inward, thickness) * root(1 + slope * slope)
+    least_db = where(behind, 2, 1) * config.wall_db + indoors_m * config.indoor_db_per_m
+    doubtful = hidden & ((rough_log2(power * (1 / config.ignore_obstructed)) + 0.09) * _DB_PER_OCTAVE > least_db)
+    if not doubtful:
+        return where(hidden, 0, power)
     store(net.scratch, 0, where(hidden & ~doubtful, 0, power))
     while doubtful:
         lane = first_lane(doubtful)
         doubtful &= doubtful - 1
-        net.scratch[lane] *= _traced_gain(net, row, net.row[at + lane] - 1)
+        net.scratch[lane] = _trace(net, row, net.row[at + lane] - 1, net.scratch[lane])
     return load(net.scratch, 0)
 
 
 @inner
-def _traced_gain(net: Net, sender: int, receiver: int) -> float:
-    a, b = net.poses[sender], net.poses[receiver]
-    walls, indoors_m = crossing(net.walls, a.x, a.y, b.x, b.y, 1000)
-    return float(10 ** (-(walls * net.config.wall_db + indoors_m * net.config.indoor_db_per_m) / 10))
+def _trace(net: Net, sender: int, receiver: int, power: float) -> float:
+    a, b, config = net.poses[sender], net.poses[receiver], net.config
+    spare_db = _DB_PER_OCTAVE * np.log2(power / config.ignore_obstructed)
+    walls, indoors_m = crossing(net.walls, a.x, a.y, b.x, b.y, int(spare_db / max(config.wall_db, 0.01)) + 1)
+    loss_db = walls * config.wall_db + indoors_m * config.indoor_db_per_m
+    return float(power * np.exp2(-loss_db / _DB_PER_OCTAVE)) if loss_db < spare_db else 0.0

@@ -153,6 +153,8 @@ class Config(NamedTuple):
     detect: float
     ignore: float
     """Signals below this are left out."""
+    ignore_obstructed: float
+    """The same, for signals that have passed through a building."""
     near_m: float
     """Blocks within this distance get a frame station by station; the others as one sum of interference."""
     far_m: float

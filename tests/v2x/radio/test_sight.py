@@ -44,7 +44,7 @@ def test_cached_building_loss_agrees_with_shapely(speed, agreeing):
     trace = bench.run(0.1).table("radio_trace").query("time_s > 0.301")
     start, end = (places[trace[column].map(names.index)] for column in ("sender", "receiver"))
 
-    floor_dbm = -103  # 1 dB above the level at which signals are left out
+    floor_dbm = -96  # 1 dB above the noise, below which obstructed signals are left out
     ours = trace["power_dbm"].astype(float).fillna(floor_dbm).clip(lower=floor_dbm).to_numpy()
     wrong = np.abs(ours - np.maximum(exact_dbm(houses, start, end), floor_dbm)) > 0.1
     print(f"{len(trace)} links, {1 - wrong.mean():.2%} within 0.1 dB")
