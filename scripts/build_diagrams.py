@@ -94,19 +94,19 @@ def road() -> gum.InfluenceDiagram:
     build.utility(
         "detour", "entering a warned area unfit", ["warned", "condition"], [[none, [-3, 0, 0, 0]], [none, none]]
     )
-    build.utility("stranding", "running out in the lane", ["energyt"], [none, [0, -2, 0, 0], [-12, -12, 0, -3]])
+    build.utility("stranding", "running out in the lane", ["energyt"], [none, [0, -2, 0, 0], [-5.2, -5.2, 0, -3]])
     # By the destination, near then far, and by the refuge, near then far.
     steering = [
         [[none, none], [none, none]],
-        [[[-2, -2, 0, 0], [-2, -2, -1, 0]], [[-10, -10, 0, 0], [-10, -10, -1, 0]]],
-        [[[-60, -60, -25, -3], [-60, -60, -45, -3]], [[-100, -100, -25, -3], [-100, -100, -45, -3]]],
+        [[[-4.8, -4.8, 0, 0], [-4.8, -4.8, 0, 0]], [[-5, -5, 0, 0], [-5, -5, 0, 0]]],
+        [[[-55, -55, -25, -3], [-55, -55, -50, -3]], [[-55, -55, -25, -3], [-55, -55, -50, -3]]],
     ]
     build.utility("running_off", "leaving the road", ["steeringt", "destination", "refuge"], steering)
     # By the destination, and by the environment, safe then dangerous.
     brakes = [
         [[none, none], [none, none]],
-        [[[-1, -1, 0, 0], [-3, -3, -1, -1]], [[-6, -6, 0, 0], [-12, -12, -1, -1]]],
-        [[[-15, -15, -8, -8], [-40, -40, -20, -12]], [[-30, -30, -8, -8], [-60, -60, -20, -12]]],
+        [[[-1, -1, 0, 0], [-3, -3, -1, -1]], [[-4.8, -4.8, 0, 0], [-5.5, -5.5, 0, 0]]],
+        [[[-6, -6, -2, -2], [-12, -12, -6, -4]], [[-7.5, -7.5, -2, -2], [-12, -12, -6, -4]]],
     ]
     build.utility("striking", "not stopping in time", ["brakest", "destination", "environmentt"], brakes)
     return build.diagram

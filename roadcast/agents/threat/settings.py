@@ -6,8 +6,8 @@ from roadcast.agents.threat.rules import Rule, Rules
 from roadcast.base.settings import InputPath, NonNegative, Positive, Settings
 
 
-def road_rules(threat: float = 0.5, condition: float = 0.5, energy: float = 0.5, failure: float = 0.5) -> Rules:
-    """The paper's Table 8 carried over to the road, with a rule of its own for each action's plain cause."""
+def road_rules(threat: float = 0.8, condition: float = 0.85, energy: float = 0.95, failure: float = 0.2) -> Rules:
+    """The paper's rules see only the threat level and the energy. These also see each action's plain cause."""
     return Rules(
         rules=(
             Rule(when=(f"P(steering=failed) >= {failure}",), then="emergency_stop"),
@@ -16,6 +16,18 @@ def road_rules(threat: float = 0.5, condition: float = 0.5, energy: float = 0.5,
             Rule(when=("P(warned=near) >= 0.5", "P(condition=bad) >= 0.3"), then="reroute"),
         ),
         otherwise="continue",
+    )
+
+
+def table_8_rules(safe: float = 0.22, enough: float = 0.02, lost: float = 0.2) -> Rules:
+    """Rules of the paper's own form, on the road. Its thresholds are 0.7, 0.7 and 0.2; these are tuned."""
+    return Rules(
+        rules=(
+            Rule(when=(f"P(threat=safe) >= {safe}", f"P(energy=enough) >= {enough}"), then="continue"),
+            Rule(when=(f"P(threat=safe) >= {safe}", f"P(energy=enough) >= {enough / 2}"), then="reroute"),
+            Rule(when=(f"P(threat=safe) < {lost}",), then="emergency_stop"),
+        ),
+        otherwise="pull_over",
     )
 
 
@@ -34,5 +46,5 @@ class ThreatSettings(Settings):
     """Energy is dangerously low when it lasts for less than pulling over plus this much driving."""
     warned_within_s: Positive = 60.0
     """A warned area is near when the route enters it within this time."""
-    arriving_within_s: Positive = 10.0
+    arriving_within_s: Positive = 30.0
     """The destination is near when it is reached within this time."""

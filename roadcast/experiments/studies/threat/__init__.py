@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from roadcast.agents.threat.settings import table_8_rules
 from roadcast.base.errors import InputError
 from roadcast.experiments import runner
 from roadcast.experiments.report.page import Section, new_figure
@@ -17,7 +18,12 @@ from roadcast.experiments.studies.threat.scoring import UTILITY, outcomes
 FLEET = Path(__file__).with_name("fleet.yaml")
 SEEDS = range(1, 13)
 """Thresholds and utilities were chosen on seeds from 1001 up."""
-_METHODS = ("diagram", "rules", "none")
+_METHODS: dict[str, dict[str, Any]] = {
+    "diagram": {"decisions.threat.method": "diagram"},
+    "rules": {"decisions.threat.method": "rules"},
+    "table_8": {"decisions.threat": {"method": "rules", "rules": table_8_rules().model_dump(mode="json")}},
+    "none": {"decisions.threat.method": "none"},
+}
 _COUNTS = ["finished", "stops", "needless_stops", "strandings", "collisions"]
 
 
@@ -35,15 +41,21 @@ def score(variants: Mapping[str, Mapping[str, Any]], seeds: Iterable[int]) -> pd
 def run(out: Path, data: Path | None, quick: bool) -> Findings:
     if data:
         raise InputError("the study `threat` takes no data")
-    runs = score({method: {"decisions.threat.method": method} for method in _METHODS}, SEEDS[:3] if quick else SEEDS)
+    runs = score(_METHODS, SEEDS[:3] if quick else SEEDS)
     runs.to_csv(out / "runs.csv", index=False)
     utility = means(runs, ["method"], ["utility"]).set_index("method")
-    gain = paired_differences(runs, ["method"], ["utility"], {"method": "rules"}).set_index("method").loc["diagram"]
+    gains = {
+        name: paired_differences(runs, ["method"], ["utility"], {"method": name}).set_index("method").loc["diagram"]
+        for name in ("rules", "table_8")
+    }
     totals = runs.groupby("method", sort=False)[["trips", *_COUNTS]].sum().astype(int)
     totals["delay_min"] = runs.groupby("method").delay_min.mean()
 
     metrics: dict[str, Any] = {"seeds": runs.seed.nunique()}
-    estimates = {**{f"{m}_mean_utility": utility.loc[m] for m in _METHODS}, "diagram_minus_rules": gain}
+    estimates = {
+        **{f"{m}_mean_utility": utility.loc[m] for m in _METHODS},
+        **{f"diagram_minus_{m}": gains[m] for m in gains},
+    }
     for name, estimate in estimates.items():
         metrics |= {name: estimate["mean"], f"{name}_low": estimate["low"], f"{name}_high": estimate["high"]}
     metrics |= {f"{method}_{name}": totals.loc[method, name] for method in _METHODS for name in totals.columns}
@@ -54,15 +66,20 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
         figure.axes[0].plot(by_seed.index, by_seed[method], "o", label=method)
     figure.axes[0].set(xlabel="seed", ylabel="mean utility of a trip", xticks=by_seed.index)
     figure.axes[0].legend()
-    verdict = "better than" if gain["low"] > 0 else "worse than" if gain["high"] < 0 else "not distinguishable from"
+    verdicts = [
+        f"The diagram is {'better than' if low > 0 else 'worse than' if high < 0 else 'not distinguishable from'} "
+        f"`{name}`: {mean:+.3f} a trip over paired seeds (95% interval {low:+.3f} to {high:+.3f})."
+        for name, gain in gains.items()
+        for mean, low, high in [gain[["mean", "low", "high"]]]
+    ]
     return Findings(
         metrics,
         [
             Section(
                 "Utility",
-                f"The diagram is {verdict} the rules: {gain['mean']:+.2f} a trip over paired seeds (95% interval "
-                f"{gain['low']:+.2f} to {gain['high']:+.2f}). Both act on the same filtered posteriors. "
-                "With `none`, vehicles drive on whatever happens.",
+                f"{' '.join(verdicts)}\n\nAll three act on the same filtered posteriors, and were tuned on other "
+                "seeds. `table_8` has rules of the paper's form, on the threat level and the energy alone; `rules` "
+                "also see the steering and the working condition. With `none`, vehicles drive on whatever happens.",
                 figure,
                 utility.drop(columns="metric").reset_index(),
             ),
