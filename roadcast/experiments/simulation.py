@@ -151,8 +151,8 @@ class Simulation(Model):
         with self._sumo_errors():
             coupler.adopt()
         self.phases = [
-            *(coupler.read, v2x.deliver, world.update, sensors.update, self._behave, coupler.send),
-            *(v2x.launch, coupler.advance, v2x.join, fleet.end_step),
+            *(coupler.read, world.update, sensors.update, v2x.deliver, self._behave, coupler.send),
+            *(v2x.launch, coupler.advance, fleet.end_step),
         ]
 
     def _choose_services(self, folder: Path) -> list[Service]:

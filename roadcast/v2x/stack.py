@@ -28,7 +28,7 @@ from roadcast.v2x.messages import Beacon, Hazard, Message, Neighbours, SharedObj
 from roadcast.v2x.post import GEOBROADCAST_HEADER_BYTES, SINGLE_HOP_HEADER_BYTES, Post
 from roadcast.v2x.radio.engine import Radio
 from roadcast.v2x.radio.neighbours import list_heard, sum_traffic
-from roadcast.v2x.radio.state import MS, NEWS, SECOND, Array, Category, Content
+from roadcast.v2x.radio.state import MS, NEWS, SECOND, Array, Category, Content, Net
 from roadcast.v2x.settings import LARGEST_MESSAGE_BYTES, RadioSettings
 from roadcast.v2x.shared_objects import ObjectExchange
 from roadcast.v2x.spread import SpreadTables
@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 FRESH_S = 1.5
 """Stations beacon at least once a second."""
 _POSE_COLUMNS = ("x", "y", "speed", "heading", "acceleration", "length", "width", "key", "serial", "kind")
+_WORTH_A_THREAD = 40.0
+"""Stations times seconds in a step. Below this, handing over to the worker and back costs more than it saves."""
 _NO_NEWS = np.zeros(0, NEWS)
 
 
@@ -101,8 +103,9 @@ class V2X:
 
     def deliver(self) -> None:
         self._name_newcomers()
-        news = self._radio.news
-        self._radio.net.run["news"] = 0
+        net, news = self._finished_net(), self._radio.news
+        net.run["news"] = 0
+        self._fleet["busy_ratio"][: len(net.stations)] = net.stations["busy_ratio"] * net.stations["on"]
         if len(wired := self._downlink.arrived(self._clock.now_ms * MS)):
             news = np.concatenate([news, wired])
         by_content = [_NO_NEWS] * len(Content)
@@ -119,9 +122,10 @@ class V2X:
         self._beacon_news = by_content[Content.CAM]
 
     def launch(self) -> None:
-        """Start playing out the step on the worker thread."""
+        """Start playing out the step. It runs on until something needs its results."""
         if not self.settings.enabled:
             return
+        self.join()
         self._name_newcomers()
         fleet, clock, radio = self._fleet, self._clock, self._radio
         start, until = clock.now_ms * MS, (clock.now_ms + clock.step_ms) * MS
@@ -137,6 +141,10 @@ class V2X:
         self.hazards.launch(until)
         self._downlink.launch(until)
         radio.prepare(start, until, clock.measuring, self._post.take())
+        if len(radio.net.row) * clock.dt < _WORTH_A_THREAD:
+            radio.play()
+            self._record()
+            return
         self._playing = self._worker.submit(self._play)
         # SUMO will hold the GIL. The worker keeps it from its signal until it is inside the kernel.
         self._started.acquire()
@@ -146,29 +154,37 @@ class V2X:
         self._radio.play()
 
     def join(self) -> None:
-        if self._playing is None:
-            return
-        playing, self._playing = self._playing, None
-        playing.result()
-        net = self._radio.net
-        self._fleet["busy_ratio"][: len(net.stations)] = net.stations["busy_ratio"] * net.stations["on"]
-        self._statistics.after_step(net)
+        """Wait for the worker. Whatever needs it calls this, and when that is changes no result."""
+        if self._playing is not None:
+            playing, self._playing = self._playing, None
+            playing.result()
+            self._record()
+
+    def _finished_net(self) -> Net:
+        self.join()
+        return self._radio.net
+
+    def _record(self) -> None:
+        self._statistics.after_step(self._radio.net)
         if self._capture:
-            self._capture.write(net)
+            self._capture.write(self._radio.net)
 
     def close(self) -> None:
         """Stop the worker and write the last tables."""
         if self._closed:
             return
         self._closed = True
-        self._worker.shutdown()
-        if self._capture:
-            self._capture.close()
+        try:
+            self.join()
+        finally:
+            self._worker.shutdown()
+            if self._capture:
+                self._capture.close()
         self.hazards.close()
         self._statistics.close(self._radio.net)
 
     def metrics(self) -> dict[str, float | None]:
-        metrics = self._statistics.metrics(self._radio.net) | {"warnings_raised": self._spread.raised}
+        metrics = self._statistics.metrics(self._finished_net()) | {"warnings_raised": self._spread.raised}
         return metrics | self._uplink.metrics() | (self._cellular.metrics() if self._cellular else {})
 
     # Sending.
@@ -203,6 +219,7 @@ class V2X:
         message = self._message(row, payload, size_bytes)
         if self._has_radio(row) and not area.shape.is_empty:
             size, ref = size_bytes + GEOBROADCAST_HEADER_BYTES, self._register(message, area)
+            self.join()
             self._post.geobroadcast([row], Content.USER, Category.BEST_EFFORT, size, ref, self._clock.now_ms * MS, area)
 
     def geocast_from_server(self, payload: Any, area: Area, size_bytes: int) -> None:
@@ -226,8 +243,9 @@ class V2X:
 
     def beacons(self, rows: Rows) -> Iterator[tuple[int, Beacon]]:
         """The beacons that these rows received in this step. They are kept from the first call for a row onwards."""
-        self._fleet["_listening"][rows] = self._radio.net.run["anyone_listens"] = True
-        news, ring = self._beacon_news, self._radio.net.beacons
+        net = self._finished_net()
+        self._fleet["_listening"][rows] = net.run["anyone_listens"] = True
+        news, ring = self._beacon_news, net.beacons
         news = news[np.isin(news["row"], rows)]
         serials, which = np.unique(news["ref"], return_inverse=True)
         heard = ring.take(serials & (len(ring) - 1))
@@ -237,7 +255,7 @@ class V2X:
 
     def neighbours(self, rows: Rows | int) -> Neighbours:
         """The tables of one station or of many."""
-        net, now, asked = self._radio.net, self._clock.now_ms * MS, np.array(rows, np.int64, ndmin=1)
+        net, now, asked = self._finished_net(), self._clock.now_ms * MS, np.array(rows, np.int64, ndmin=1)
         asked = asked[self._has_table(asked)]
         found = np.empty((2, len(asked) * net.neighbours.shape[1]), np.int64)
         receivers, places = found[:, : list_heard(net.neighbours, net.beacons, now - net.config.memory, asked, found)]
@@ -247,7 +265,7 @@ class V2X:
 
     def traffic_heard(self, rows: Rows) -> tuple[Ints, Floats]:
         """The fresh motor vehicles within 100 m that head the same way: their count and mean speed (NaN if none)."""
-        net, fleet, known = self._radio.net, self._fleet, self._has_table(rows)
+        net, fleet, known = self._finished_net(), self._fleet, self._has_table(rows)
         rows = rows[known]
         found, total = np.zeros(len(rows), np.int64), np.zeros(len(rows))
         poses = np.array([fleet.x[rows], fleet.y[rows], fleet.heading[rows]])

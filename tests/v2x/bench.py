@@ -70,7 +70,6 @@ class Bench:
         clock, fleet, v2x = self.clock, self.fleet, self.v2x
         for _ in range(round(seconds / clock.dt)):
             v2x.launch()
-            v2x.join()
             fleet.end_step()
             clock.tick += 1
             fleet.x += fleet.speed * np.cos(fleet.heading) * clock.dt

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from roadcast.maps.area import Area
+from roadcast.v2x import stack
 from tests.v2x.bench import CLEAN, Bench
 
 MODELS = ["80211p", "lte-v2x", "simple"]
@@ -147,3 +148,12 @@ def test_the_radio_runs_before_the_first_station_and_after_the_last(model):
         bench.remove(row)
     received = bench.run(0.1).v2x.metrics()["frames_received"]
     assert bench.run(3).v2x.metrics()["frames_received"] == received > 0
+
+
+def test_the_worker_thread_changes_no_result(monkeypatch):
+    def results(threshold):
+        monkeypatch.setattr(stack, "_WORTH_A_THREAD", threshold)
+        bench = churn(1, "80211p", trace=["s0"])
+        return bench.v2x.metrics(), *(bench.table(name).to_csv() for name in ("warning_receptions", "radio_trace"))
+
+    assert results(0) == results(np.inf)
