@@ -28,6 +28,7 @@ from roadcast.viz.source import Followed, ShownEvent, Source
 
 DROPPED_LASTS_S = 180.0
 DROPPED_RADIUS_M = 400.0  # so that it covers at least one region of the usual size
+_BLINK_S = 0.25
 _RECEPTIONS = "warning_receptions"
 _RECEPTION_NUMBERS = ("time_s", "delay_s", "warning", "hops", "x", "y", "via_x", "via_y")
 
@@ -58,6 +59,12 @@ class Live(Source):
     def step(self) -> None:
         self.model.step()
         self.time_s = self.model.clock.now
+
+    def begin(self) -> None:
+        """Reach the first moment worth a picture. SUMO's first vehicles show only after its first step."""
+        self.step()
+        if self.step_s < _BLINK_S and not self.finished:
+            self.step()
 
     def close(self) -> None:
         self._cleanup.close()

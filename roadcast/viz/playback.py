@@ -62,9 +62,8 @@ class Trajectories:
         time_s = self.times[place]
         groups = [self._group(group) for group, times in enumerate(self._times_in) if times[0] <= time_s <= times[-1]]
         sample = pd.concat([group[group["time_s"] == time_s] for group in groups]).drop_duplicates("vehicle")
-        return sample.set_axis(
-            [self.numbers.setdefault(name, len(self.numbers)) for name in sample["vehicle"].tolist()]
-        )
+        numbers = [self.numbers.setdefault(name, len(self.numbers)) for name in sample["vehicle"].tolist()]
+        return pd.DataFrame(sample.set_axis(numbers))
 
 
 class Playback(Source):

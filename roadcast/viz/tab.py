@@ -27,7 +27,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(path or os.curdir for path in sys.path)},
-            start_new_session=True,  # Ctrl-C is the server's to handle
+            process_group=0,  # Ctrl-C is the server's to handle
         )
         self._writing, self._played = threading.Lock(), threading.Semaphore(0)
         self._playing_since: float | None = None

@@ -84,7 +84,7 @@ class Stage:
         presenter.show_scene()
         if isinstance(presenter.source, Live):
             self._send({"type": "status", "text": "Starting. The very first start also compiles for a minute…"})
-            presenter.source.step()
+            presenter.source.begin()
         presenter.show()
 
     def _source_of(self, subject: Subject) -> Source:

@@ -13,7 +13,7 @@ import psutil
 
 ROOT = Path(__file__).parents[2]
 VIEW = "document.querySelector('.rc-view')?.page"
-PATIENCE_MS = 90_000  # the first start compiles
+PATIENCE_MS = 240_000  # the first start compiles
 
 
 @contextmanager

@@ -14,7 +14,7 @@ class Camera {
   fit([left, bottom, right, top]) {
     this.x = (left + right) / 2;
     this.y = (bottom + top) / 2;
-    this.scale = 0.92 * Math.min(this.width / (right - left), this.height / (top - bottom));
+    this.scale = 0.86 * Math.min(this.width / (right - left), this.height / (top - bottom));
   }
 
   zoom(factor, px = this.width / 2, py = this.height / 2) {
