@@ -93,6 +93,8 @@ class Hazards:
             raise ValueError("a warning's relevance area is empty")
         if hazard.repeat_s is not None and not hazard.repeat_s >= SHORTEST_REPEAT_S:
             raise ValueError(f"repeat_s must be at least {SHORTEST_REPEAT_S}, not {hazard.repeat_s}")
+        if hazard.cancelled and hazard.event not in self._events:
+            return
         event = self._events.get(hazard.event) or self._open(sender, hazard)
         if event.serial != (-1 if sender is None else self._fleet.serial[sender]):
             raise ValueError("only the station that raised a warning can change it")

@@ -1,5 +1,6 @@
 """The V2X stack of a run: what behaviours send with, and where they find what has arrived."""
 
+import logging
 import operator
 import threading
 from collections.abc import Iterator
@@ -37,6 +38,8 @@ from roadcast.v2x.uplink import Uplink
 
 if TYPE_CHECKING:
     from roadcast.v2x.pcap import Capture
+
+_log = logging.getLogger(__name__)
 
 FRESH_S = 1.5
 """Stations beacon at least once a second."""
@@ -93,6 +96,7 @@ class V2X:
         self._started.acquire()
         self._playing: Future[None] | None = None
         self._closed = False
+        self._never_seen = set(settings.trace)
         self._capture: Capture | None = None
         if settings.pcap and folder is not None:
             from roadcast.v2x import pcap
@@ -180,6 +184,8 @@ class V2X:
             self._worker.shutdown()
             if self._capture:
                 self._capture.close()
+        if self._never_seen:
+            _log.warning("radio.trace names stations that never appeared: %s", ", ".join(sorted(self._never_seen)))
         self.hazards.close()
         self._statistics.close(self._radio.net)
 
@@ -297,6 +303,7 @@ class V2X:
             if not fleet["pseudonym"][row]:
                 fleet["pseudonym"][row] = (fleet.serial.item(row) + 1) * self._scrambler % 2**31
                 fleet["_traced"][row] = fleet.ids[row] in self.settings.trace
+                self._never_seen.discard(fleet.ids[row])
 
     def _message(self, row: int | None, payload: Any, size_bytes: int) -> Message:
         if not 0 < operator.index(size_bytes) <= LARGEST_MESSAGE_BYTES:
