@@ -63,7 +63,7 @@ LEGEND = (
     ("manual", "car", "manual", "driven by hand"),
     ("level2", "car", "level2", "level 2: assisted"),
     ("level3", "car", "level3", "level 3: automated"),
-    ("level4", "car", "level4", "level 4: driverless"),
+    ("level4", "car", "level4", "level 4: self-driving"),
     ("walker", "dot", "walker", "on foot or bicycle"),
     ("takeovers", "ring", "takeover", "asked to take over"),
     ("warned", "ring", "warning", "warned"),
