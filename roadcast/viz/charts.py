@@ -53,8 +53,9 @@ def live_charts(source: Source) -> list[Chart]:
     # A dashboard that attaches late first hears of an alert when it is renewed.
     raised = _so_far(alerts["time_s"][np.unique(alerts["alert"], return_index=True)[1]], seconds)
     cleared = _so_far(alerts["time_s"][alerts["change"] == "cleared"], seconds)
-    asked = source.journal["takeovers"].rows(now)["time_s"]
-    takeovers = _so_far(asked, seconds) - _so_far(asked, seconds - _TAKEOVERS_WITHIN_S)
+    asked = source.journal["takeovers"].rows(now)
+    done = asked["end_s"][asked["outcome"] == "taken over"]
+    takeovers = _so_far(done, seconds) - _so_far(done, seconds - _TAKEOVERS_WITHIN_S)
     delivery: list[Series] = [
         ("delivered", "unit", channel["time_s"], 100 * channel["beacon_delivery"]),
         ("channel busy", "faint", channel["time_s"], 100 * channel["busy_ratio"]),

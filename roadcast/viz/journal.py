@@ -12,7 +12,7 @@ type Columns = dict[str, NDArray[Any]]
 
 TABLES = (
     *("scenery", "timeline", "radio_channel", "warning_receptions", "alerts", "region_windows"),
-    *("takeovers", "level_changes", "actions", "commands", "collisions", "obstacles"),
+    *("takeovers", "level_changes", "actions", "commands", "collisions", "obstacles", "intersection_alarms"),
 )
 _MOST_ROWS = 1_000_000
 

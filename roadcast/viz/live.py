@@ -13,6 +13,7 @@ import shapely
 
 from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
+from roadcast.cosim.arbiter import Stop
 from roadcast.cosim.events import Event, Fog, Glare, StoppedVehicle, UnitOutage
 from roadcast.cosim.fleet import Kind
 from roadcast.experiments.scenario import Scenario
@@ -74,9 +75,13 @@ class Live(Source):
         marks = np.zeros(fleet.capacity, np.int64)
         for _, knowers in self.model.sim.v2x.hazards.active():
             marks[knowers] = Mark.WARNED
-        marks |= fleet["wrecked"] * Mark.WRECKED.value | (fleet["stop_order"] > 0) * Mark.STOPPING.value
+        marks[fleet["wrecked"]] |= Mark.WRECKED.value
+        marks[fleet["stop_order"] == Stop.PULL_OVER] |= Mark.PULLING_OVER.value
+        marks[fleet["stop_order"] == Stop.EMERGENCY] |= Mark.EMERGENCY_STOP.value
+        if "intersection_alarm" in fleet:
+            marks[fleet["intersection_alarm"]] |= Mark.JUNCTION_ALARM.value
         if "takeover_requested_s" in fleet:
-            marks |= np.isfinite(fleet["takeover_requested_s"]) * Mark.TAKEOVER.value
+            marks[np.isfinite(fleet["takeover_requested_s"])] |= Mark.TAKEOVER.value
         # A vehicle that has pulled over is off the road, and is drawn where it left it.
         shown = fleet.on_road | fleet.alive & (fleet["stop_order"] > 0)
         body = (fleet.serial, fleet.x, fleet.y, fleet.heading, fleet.length, fleet.width)

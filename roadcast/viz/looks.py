@@ -49,7 +49,18 @@ class Mark(IntFlag):
     WARNED = 1
     TAKEOVER = 2
     WRECKED = 4
-    STOPPING = 8
+    PULLING_OVER = 8
+    EMERGENCY_STOP = 16
+    JUNCTION_ALARM = 32
+
+
+FLAGS = (
+    # The first that fits is written above a vehicle.
+    (Mark.WRECKED.value, "crash", "alert"),
+    (Mark.EMERGENCY_STOP.value, "emergency stop", "takeover"),
+    (Mark.JUNCTION_ALARM.value, "alarm", "takeover"),
+    (Mark.PULLING_OVER.value, "pulls over", "text"),
+)
 
 
 CAR_M = (4.8, 1.9)
@@ -64,12 +75,12 @@ LEGEND = (
     ("level2", "car", "level2", "level 2: assisted"),
     ("level3", "car", "level3", "level 3: automated"),
     ("level4", "car", "level4", "level 4: self-driving"),
-    ("walker", "dot", "walker", "on foot or bicycle"),
+    ("walker", "dot", "walker", "walker, cyclist"),
     ("takeovers", "ring", "takeover", "asked to take over"),
     ("warned", "ring", "warning", "warned"),
     ("hops", "line", "warning", "warning's hop"),
     ("units", "triangle", "unit", "road-side unit"),
-    ("coverage", "ring", "unit", "its nominal reach"),
+    ("coverage", "ring", "unit", "its reach"),
     ("normal", "band", "normal", "region normal"),
     ("tolerating", "band", "tolerating", "doubtful"),
     ("alert", "band", "alert", "under alert"),

@@ -12,6 +12,7 @@ import shapely
 
 from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
+from roadcast.cosim.arbiter import Stop
 from roadcast.cosim.events import UnitOutage
 from roadcast.experiments.results import Result
 from roadcast.infrastructure.watching import REGIONS_NAME
@@ -24,6 +25,7 @@ from roadcast.viz.source import Followed, ShownEvent, Source
 WARNED_FOR_S = 20.0
 """A run records when a warning arrived, but not when it was forgotten."""
 _SIZES = np.array([CAR_M, (1.6, 0.7), (0.5, 0.5), (12.0, 2.5)])  # by kind; a run does not record them
+_ALARM_S = 2.0
 _FASTEST = 100.0  # m/s; a longer jump is a teleport
 
 
@@ -99,10 +101,15 @@ class Playback(Source):
     def users(self) -> Floats:
         now, users = self.time_s, self._now()
         takeovers, wrecks = self.journal["takeovers"].rows(now), self._wrecks()
+        orders = self.journal["commands"].rows(now, command="stop")
+        stops = dict(zip(orders["vehicle"], orders["value"], strict=True))
         marked: dict[Mark, Iterable[str]] = {
             Mark.WARNED: self.journal["warning_receptions"].rows(now, now - WARNED_FOR_S)["station"],
             Mark.TAKEOVER: takeovers["vehicle"][takeovers["end_s"] > now],
             Mark.WRECKED: wrecks,
+            Mark.PULLING_OVER: [name for name, how in stops.items() if how == Stop.PULL_OVER],
+            Mark.EMERGENCY_STOP: [name for name, how in stops.items() if how == Stop.EMERGENCY],
+            Mark.JUNCTION_ALARM: self.journal["intersection_alarms"].rows(now, now - _ALARM_S)["vehicle"],
         }
         numbers, marks = self._trajectories.numbers, np.zeros(len(users))
         for mark, names in marked.items():

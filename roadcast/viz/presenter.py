@@ -35,9 +35,9 @@ class Presenter:
         self.source, self._send, self.speed = source, send, speed
         self._selected: dict[str, str] = {}
         self._sent: dict[str, Any] = {}
-        self._shown_s = self._due_s = source.time_s
-        self._ticked_at = self._wrote_at = -math.inf
-        self._pace: float | None = None
+        self._shown_s = source.time_s
+        self._ticked_at = self._played_at = self._wrote_at = -math.inf
+        self._keep_time_anew()
         self._has_moved = self._skips_learning = False
 
     def show_scene(self) -> None:
@@ -59,6 +59,7 @@ class Presenter:
                 "legend": looks.LEGEND,
                 "looks": [look.name.lower() for look in looks.Look],
                 "marks": {str(mark.name).lower(): mark.value for mark in looks.Mark},
+                "flags": looks.FLAGS,
                 **source.scene.drawing(),
             }
         )
@@ -66,14 +67,16 @@ class Presenter:
     def step(self) -> None:
         if not self.source.finished:
             self.source.step()
-        self._has_moved, self._pace = True, None
+        self._has_moved = True
+        self._keep_time_anew()
         self.show(glide_s=TICK_S)
 
     def play(self) -> None:
         """Wait for the next tick, and take the steps that are due, or as many as fit."""
         source, now = self.source, time.monotonic()
-        if now - self._ticked_at > _PAUSE_S:
-            self._ticked_at, self._due_s = now - TICK_S, source.time_s
+        if now - self._played_at > _PAUSE_S:
+            self._ticked_at = now - TICK_S
+            self._keep_time_anew()
         tick = max(self._ticked_at + TICK_S, now)
         time.sleep(tick - now)
         elapsed_s, self._ticked_at, began_s = tick - self._ticked_at, tick, source.time_s
@@ -84,9 +87,9 @@ class Presenter:
             source.step()
             if time.monotonic() > tick + TICK_S:
                 break
-        self._due_s, self._has_moved = max(self._due_s, source.time_s), True
-        pace = (source.time_s - began_s) / elapsed_s
-        self._pace = pace if self._pace is None else 0.9 * self._pace + 0.1 * pace
+        self._due_s, self._has_moved, self._played_at = max(self._due_s, source.time_s), True, time.monotonic()
+        if tick > self._lap[0] + _PAUSE_S:
+            self._pace, self._lap = (self._due_s - self._lap[1]) / (tick - self._lap[0]), (tick, self._due_s)
         if source.time_s > began_s:
             self.show(glide_s=max(elapsed_s, source.step_s / self.speed), everything=source.finished)
 
@@ -94,11 +97,12 @@ class Presenter:
         source = self.source
         match message:
             case {"type": "speed", "speed": int() | float() as speed} if speed > 0:
-                self.speed, self._pace = speed, None
+                self.speed = speed
+                self._keep_time_anew()
             case {"type": "seek", "time_s": int() | float() as time_s} if isinstance(source, Playback):
                 source.seek(time_s)
-                self._shown_s = self._due_s = source.time_s
-                self._has_moved = True
+                self._shown_s, self._has_moved = source.time_s, True
+                self._keep_time_anew()
             case {"type": "select", "number": int(number)}:
                 name = source.name_of(number)
                 self._selected = {"vehicle": name} if name else {}
@@ -145,7 +149,8 @@ class Presenter:
                 "events": source.shown_events(),
                 "off": [unit in off for unit in source.scene.unit_names],
                 "charts": live_charts(source),
-                "pace": f"running at {self._pace:.1f}\N{MULTIPLICATION SIGN}" if self._pace else "",
+                "pace": f"running at {self._pace:.1f}\N{MULTIPLICATION SIGN}"
+                * (abs(self._pace / self.speed - 1) > 0.15),
             }
         parts["status"] = self._status()
         changed = {key: value for key, value in parts.items() if key not in self._sent or self._sent[key] != value}
@@ -153,6 +158,10 @@ class Presenter:
         hops, self._shown_s = source.hops(self._shown_s), source.time_s
         frame = {"type": "frame", "time_s": source.time_s, "glide_s": glide_s, "hops": hops, "parts": changed}
         self._send(frame | {"buffer": users.astype(float).tobytes()})
+
+    def _keep_time_anew(self) -> None:
+        self._due_s, self._pace = self.source.time_s, self.speed
+        self._lap = (time.monotonic(), self._due_s)
 
     @property
     def _hurry_until_s(self) -> float:

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from roadcast.base.arrays import Floats, Ints
+from roadcast.cosim.arbiter import Stop
 from roadcast.viz.looks import USER_COLUMNS, Mark, clock_text, count, words
 from roadcast.viz.panels import Block, Panel
 from roadcast.viz.source import Source
@@ -28,7 +29,7 @@ def _world(source: Source) -> Block:
     coming = [event for event in events if event.start > now]
     rows = [[words(event.kind), f"since {clock_text(event.start)}"] for event in active[-_MOST_LISTED:]]
     rows += [[words(event.kind), f"from {clock_text(event.start)}"] for event in coming[:_MOST_LISTED]]
-    calm = "Nothing unusual." + " Pick an event above and click a road." * (source.mode == "live")
+    calm = "No event." + " Pick one above and click a road." * (source.mode == "live")
     return {"title": "1  Something happens", "text": "" if rows else calm, "rows": rows, "colour": active and "event"}
 
 
@@ -77,30 +78,30 @@ def _radio(source: Source, marks: Ints) -> Block:
 def _decisions(source: Source, marks: Ints) -> Block:
     now, block = source.time_s, {"title": "4  Each vehicle decides"}
     since_s = source.action_from_s - 1e-6
-    takeovers, actions = (source.journal[table].rows(now, since_s) for table in ("takeovers", "actions"))
-    waiting = np.count_nonzero(marks & Mark.TAKEOVER)
+    takeovers, commands = (source.journal[table].rows(now, since_s) for table in ("takeovers", "commands"))
+    command, value, vehicle = commands["command"], commands["value"], commands["vehicle"]
+    wished = commands["reason"] != "released"
     counts = {
-        "being asked to take over": waiting,
+        "being asked to take over": int(np.count_nonzero(marks & Mark.TAKEOVER)),
         "take-overs": int(((takeovers["outcome"] == "taken over") & (takeovers["end_s"] <= now)).sum()),
-        "looked for a detour": int((actions["action"] == "reroute").sum()),
-        "pulled over": int((actions["action"] == "pull_over").sum()),
-        "emergency stops": int((actions["action"] == "emergency_stop").sum()),
+        "alarms at junctions": len(source.journal["intersection_alarms"].rows(now, since_s)),
+        "capped their speed": len(set(vehicle[wished & (command == "speed")])),
+        "chose a way around": len(set(vehicle[wished & (command == "avoid")])),
+        "pulled over": len(set(vehicle[(command == "stop") & (value == Stop.PULL_OVER)])),
+        "made an emergency stop": len(set(vehicle[(command == "stop") & (value == Stop.EMERGENCY)])),
     }
     if not any(counts.values()):
-        return block | {"text": "None has had to hand over, turn off or stop."}
-    changes = source.journal["level_changes"].rows(now, now - _LATELY_S)
-    lowered, acted = changes["to_level"] < changes["from_level"], actions["action"] != "continue"
-    deciders = [
-        *zip(changes["time_s"][lowered], changes["vehicle"][lowered], strict=True),
-        *zip(actions["time_s"][acted], actions["vehicle"][acted], strict=True),
-    ]
-    link = {"label": "Ask the latest why", "select": {"vehicle": max(deciders)[1]}} if deciders else None
-    rows = [[label, f"{number:,}"] for label, number in counts.items() if number or "take" in label]
+        return block | {"text": "None has had to hand over, slow down, turn off or stop."}
+    # A change of level or an action comes with a sentence, so it makes the better example.
+    lately = wished & (commands["time_s"] > now - _LATELY_S)
+    examples = [*vehicle[lately], *vehicle[lately & ((command == "level") | (command == "stop"))]]
+    link = {"label": "Ask one of them why", "select": {"vehicle": examples[-1]}} if examples else None
+    rows = [[label, f"{number:,}"] for label, number in counts.items() if number]
     return block | {"rows": rows, "link": link, "colour": "takeover"}
 
 
 def _outcome(source: Source) -> Block:
     crashes, latest = source.journal["collisions"].rows(source.time_s), source.journal["timeline"].rows(source.time_s)
     impaired = latest["impaired_automated"][-1] if len(latest) else 0
-    rows = [["automated but half blind", f"{impaired:.0f}"], ["collisions", str(len(crashes))]]
+    rows = [["automated, sensors impaired", f"{impaired:.0f}"], ["collisions", str(len(crashes))]]
     return {"title": "5  The outcome", "rows": rows, "colour": "alert" if len(crashes) else None}

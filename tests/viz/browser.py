@@ -72,7 +72,9 @@ class Tab:
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def click_map(self, x, y):
-        left, top = self.read(f"[view.map.camera.screenX({x}), view.map.camera.screenY({y})]")
+        left, top = self.read(
+            f"[view.map.camera.screenX({x}), view.map.camera.screenY({y})].map(p => p * view.map.ratio)"
+        )
         self.page.locator(".rc-stage canvas").click(position={"x": left, "y": top})
 
     def pause(self):

@@ -9,7 +9,8 @@ from tests.infrastructure.pipeline.services import wait_until
 from tests.viz.browser import Server, Tab
 
 COLOUR_AT = """(([x, y]) => {
-    const { camera, pen } = view.map, pixel = pen.getImageData(camera.screenX(x), camera.screenY(y), 1, 1).data;
+    const { camera, pen, ratio } = view.map;
+    const pixel = pen.getImageData(ratio * camera.screenX(x), ratio * camera.screenY(y), 1, 1).data;
     return "#" + [...pixel.slice(0, 3)].map((part) => part.toString(16).padStart(2, "0")).join("");
 })"""
 
@@ -48,7 +49,7 @@ def test_a_visitor_drops_glare_sees_what_follows_and_leaves_nothing_behind(brows
 
         band, alert = f"{COLOUR_AT}([900, -3.2 - 5.5 - 3 / view.map.camera.scale])", tab.read("view.map.scene.colours")
         tab.press("event")
-        tab.press("its nominal reach")
+        tab.press("its reach")
         tab.until(f"{band} === '{alert['alert']}'")
         tab.press("under alert")
         tab.until(f"{band} === '{alert['ground']}'")

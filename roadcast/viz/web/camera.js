@@ -30,19 +30,20 @@ class Camera {
   }
 }
 
-function listenForGestures(canvas, { pan, zoom, click }) {
+function listenForGestures(canvas, camera, { pan, zoom, click }) {
   const pointers = new Map();
+  const at = (event) => [event.offsetX, event.offsetY].map((px) => (px * camera.width) / canvas.clientWidth);
   let travelled = 0;
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
     travelled = pointers.size || event.button ? Infinity : 0;
-    pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
+    pointers.set(event.pointerId, at(event));
   });
   canvas.addEventListener("pointermove", (event) => {
     if (!pointers.has(event.pointerId)) return;
-    const [x, y] = pointers.get(event.pointerId), dx = event.offsetX - x, dy = event.offsetY - y;
+    const [x, y] = pointers.get(event.pointerId), dx = at(event)[0] - x, dy = at(event)[1] - y;
     const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
-    pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
+    pointers.set(event.pointerId, at(event));
     travelled += Math.hypot(dx, dy);
     if (other) {
       const apart = (px, py) => Math.hypot(px - other[0], py - other[1]) + 1;
@@ -50,12 +51,12 @@ function listenForGestures(canvas, { pan, zoom, click }) {
     } else if (travelled > CLICK_SLACK_PX) pan(dx, dy);
   });
   canvas.addEventListener("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && travelled <= CLICK_SLACK_PX) click(event.offsetX, event.offsetY);
+    if (pointers.delete(event.pointerId) && travelled <= CLICK_SLACK_PX) click(...at(event));
   });
   canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();
-    zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX, event.offsetY);
+    zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), ...at(event));
   }, { passive: false });
   canvas.addEventListener("keydown", (event) => {
     const move = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] }[event.key];

@@ -62,7 +62,9 @@ class Ground {
     this.#fill(scene.junctions, colours.road);
     this.#ways(scene.roads, colours.road, 1.6);
     if (camera.scale > 1.5) this.#markings(scene.roads, colours);
-    for (const { rings, colour } of events) this.#area(rings, colours[colour] + "18", colours[colour] + "90", 1, [5, 4]);
+    for (const { rings, colour, narrow } of events) {
+      if (!narrow || camera.scale > 1.5) this.#area(rings, colours[colour] + "20", colours[colour] + "90", 1, [5, 4]);
+    }
   }
 
   #path(line) {
@@ -107,15 +109,16 @@ class Ground {
 
   #coverage({ scene, parts }) {
     const pen = this.pen, camera = this.camera;
-    pen.fillStyle = scene.colours.unit + "0b";
-    Object.assign(pen, { strokeStyle: scene.colours.unit + "38", lineWidth: 1 });
+    const radius = scene.reach_m * camera.scale;
+    pen.beginPath();
     scene.units.forEach(([x, y], i) => {
       if (parts.off?.[i]) return;
-      pen.beginPath();
-      pen.arc(camera.screenX(x), camera.screenY(y), scene.reach_m * camera.scale, 0, 2 * Math.PI);
-      pen.fill();
-      pen.stroke();
+      pen.moveTo(camera.screenX(x) + radius, camera.screenY(y));
+      pen.arc(camera.screenX(x), camera.screenY(y), radius, 0, 2 * Math.PI);
     });
+    Object.assign(pen, { fillStyle: scene.colours.unit + "0b", strokeStyle: scene.colours.unit + "26", lineWidth: 1 });
+    pen.fill();
+    pen.stroke();
   }
 
   // A stretch of road gets a band under it, which is wider the worse its state is.
@@ -139,7 +142,10 @@ class Ground {
   #area(rings, fill, stroke, width, dashes) {
     const pen = this.pen;
     pen.beginPath();
-    for (const ring of rings) this.camera.trace(pen, ring);
+    for (const ring of rings) {
+      this.camera.trace(pen, ring);
+      pen.closePath();
+    }
     Object.assign(pen, { fillStyle: fill, strokeStyle: stroke, lineWidth: width });
     pen.setLineDash(dashes);
     pen.fill("evenodd");

@@ -6,8 +6,7 @@ class MapView {
   hidden = new Set();
   scene = null;
   parts = {};
-  ratio = 1;
-  boost = 1; // symbols grow with the screen, so that they carry on a projector
+  ratio = 1; // device pixels for each of the camera's
   draws = 0;
   #ground = new Ground();
   #tracking = false;
@@ -19,7 +18,7 @@ class MapView {
     this.pen = canvas.getContext("2d", { alpha: false });
     this.observer = new ResizeObserver(() => this.#resize());
     this.observer.observe(canvas);
-    listenForGestures(canvas, {
+    listenForGestures(canvas, this.camera, {
       pan: (dx, dy) => {
         this.camera.x -= dx / this.camera.scale;
         this.camera.y += dy / this.camera.scale;
@@ -85,10 +84,11 @@ class MapView {
 
   #resize() {
     const { canvas, camera } = this;
-    this.ratio = devicePixelRatio;
-    [camera.width, camera.height] = [Math.max(canvas.clientWidth, 1), Math.max(canvas.clientHeight, 1)];
-    [canvas.width, canvas.height] = [camera.width * this.ratio, camera.height * this.ratio];
-    this.boost = Math.min(Math.max(camera.height / 560, 1), 1.4);
+    // Everything grows with the screen, so that it carries on a projector.
+    const boost = Math.min(Math.max(canvas.clientHeight / 560, 1), 2);
+    this.ratio = devicePixelRatio * boost;
+    [camera.width, camera.height] = [Math.max(canvas.clientWidth, 1) / boost, Math.max(canvas.clientHeight, 1) / boost];
+    [canvas.width, canvas.height] = [Math.round(camera.width * this.ratio), Math.round(camera.height * this.ratio)];
     if (this.#fitted) camera.fit(this.#fitted);
     this.redraw(true);
   }
@@ -104,8 +104,7 @@ class MapView {
     if (pose) this.#followed(pose, this.parts.followed);
     if (!hidden.has("hops")) traffic.drawHops(pen, this, now);
     if (!hidden.has("units")) this.#units();
-    traffic.drawUsers(pen, this);
-    if (!hidden.has("events")) this.#eventLabels();
+    drawFlags(pen, [...this.#flags(), ...traffic.drawUsers(pen, this)], this.scene.colours);
     this.#scaleBar();
     this.draws++;
     if (moving || stretched) this.redraw();
@@ -127,7 +126,7 @@ class MapView {
   }
 
   #units() {
-    const { pen, camera } = this, { colours } = this.scene, size = this.boost * Math.min(3 + 10 * camera.scale, 7);
+    const { pen, camera } = this, { colours } = this.scene, size = Math.min(3 + 10 * camera.scale, 7);
     this.scene.units.forEach(([x, y], i) => {
       const px = camera.screenX(x), py = camera.screenY(y), off = this.parts.off?.[i];
       pen.beginPath();
@@ -136,7 +135,6 @@ class MapView {
       pen.lineTo(px - size, py + 0.7 * size);
       pen.fillStyle = off ? colours.marking : colours.unit;
       pen.fill();
-      if (off) drawLabel(pen, "off", px, py, size + 8, colours.faint, colours);
     });
   }
 
@@ -161,15 +159,11 @@ class MapView {
     drawRing(pen, px, py, Math.max(14, 4 * camera.scale));
   }
 
-  #eventLabels() {
-    const { pen, camera } = this, { colours } = this.scene, taken = [];
-    for (const { label, colour, at } of this.parts.events ?? []) {
-      const x = camera.screenX(at[0]), y = camera.screenY(at[1]);
-      let pole = 30;
-      while (taken.some(([ox, oy]) => Math.abs(ox - x) < 100 && Math.abs(oy - y + pole) < 20)) pole += 20;
-      taken.push([x, y - pole]);
-      drawLabel(pen, label, x, y, pole, colours[colour], colours);
-    }
+  #flags() {
+    const { camera, parts, hidden } = this, flag = ([x, y], ...rest) => [camera.screenX(x), camera.screenY(y), ...rest];
+    const events = hidden.has("events") ? [] : (parts.events ?? []);
+    const off = hidden.has("units") ? [] : this.scene.units.filter((_, i) => parts.off?.[i]);
+    return [...events.map(({ at, label, colour }) => flag(at, label, colour)), ...off.map((at) => flag(at, "off", "faint"))];
   }
 
   #scaleBar() {

@@ -94,6 +94,8 @@ class Page {
     const users = new Float64Array(bytes ? bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.byteLength) : 0);
     this.map.setFrame(frame, users);
     for (const name of ["clock", "pace"]) if (name in parts) this[name].textContent = parts[name];
+    clearTimeout(this.paceTimer);
+    this.paceTimer = setTimeout(() => (this.pace.textContent = ""), 2000);
     if ("status" in parts) this.#setStatus(parts.status);
     if (parts.panel) showPanel(this.panel, parts.panel, (what) => this.#select(what));
     if (parts.charts) refill(this.charts, parts.charts.map(chartOf));

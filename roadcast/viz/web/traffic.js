@@ -1,7 +1,7 @@
 // All that moves: road users glide from frame to frame, and warnings fly between them.
 
 const [NUMBER, X, Y, HEADING, LENGTH, WIDTH, LOOK, MARKS, COLUMNS] = Array(9).keys();
-const HOP_MS = 350, FADE_MS = 1100, MOST_HOPS = 1200, JUMP_M = 400, TURN = 2 * Math.PI;
+const HOP_MS = 350, FADE_MS = 1100, MOST_HOPS = 1200, MOST_FLAGS = 40, JUMP_M = 400, TURN = 2 * Math.PI;
 
 class Traffic {
   users = new Float64Array(0);
@@ -55,9 +55,10 @@ class Traffic {
     return found;
   }
 
-  drawUsers(pen, { camera, scene, hidden, boost }) {
+  // Returns the flags that are to stand above them.
+  drawUsers(pen, { camera, scene, hidden }) {
     const { users, poses } = this, { colours, marks } = scene, scale = camera.scale, marked = [];
-    const leastPx = boost * Math.min(2.2 + 4 * scale, 4.5), asDots = scale < 0.45;
+    const leastPx = Math.min(2.4 + 5 * scale, 4.5), asDots = scale < 0.3;
     scene.looks.forEach((name, look) => {
       if (hidden.has(name)) return;
       pen.fillStyle = colours[name];
@@ -68,7 +69,7 @@ class Traffic {
         const least = leastPx * (name === "object" ? 1.6 : name === "walker" ? 0.6 : 1);
         const length = Math.max(users[at + LENGTH] * scale, asDots || name === "walker" ? least : 1.7 * least);
         if (asDots) pen.fillRect(x - least / 2, y - least / 2, least, least);
-        else drawBody(pen, x, y, poses[i + 2], length, Math.max(users[at + WIDTH] * scale, least));
+        else drawBody(pen, x, y, poses[i + 2], length, Math.max(users[at + WIDTH] * scale, least), name !== "object");
         if (users[at + MARKS]) marked.push([x, y, Math.min(length, 30) / 2 + 2, users[at + MARKS]]);
       }
     });
@@ -78,10 +79,10 @@ class Traffic {
     };
     if (!hidden.has("warned")) ring(marks.warned, colours.warning + "88", 1, 0);
     if (!hidden.has("takeovers")) ring(marks.takeover, colours.takeover, 2.5, 4);
-    for (const [x, y, radius, own] of marked) {
-      if (own & marks.wrecked) drawLabel(pen, "crash", x, y, radius + 12, colours.alert, colours);
-      else if (own & marks.stopping) drawLabel(pen, "stops", x, y, radius + 12, colours.text, colours);
-    }
+    return marked.flatMap(([x, y, , own]) => {
+      const flag = scene.flags.find(([mark]) => own & mark);
+      return flag ? [[x, y, flag[1], flag[2]]] : [];
+    });
   }
 
   // A real hop takes milliseconds. Each is drawn after the one before, so that the eye can follow.
@@ -98,8 +99,8 @@ class Traffic {
   }
 }
 
-function drawBody(pen, x, y, heading, length, width) {
-  const cos = Math.cos(heading) / 2, sin = -Math.sin(heading) / 2, shoulder = length - Math.min(width, length / 2);
+function drawBody(pen, x, y, heading, length, width, nose) {
+  const cos = Math.cos(heading) / 2, sin = -Math.sin(heading) / 2, shoulder = length - nose * Math.min(width, length / 2);
   const acrossX = -sin * width, acrossY = cos * width;
   pen.beginPath();
   pen.moveTo(x + cos * length, y + sin * length);
@@ -122,13 +123,24 @@ function drawLine(pen, camera, line) {
   pen.stroke();
 }
 
-// A flag on a pole that stands at (x, y).
-function drawLabel(pen, text, x, y, polePx, colour, colours) {
+// Flags on poles. Where two would overlap, the later stands higher, or is left out.
+function drawFlags(pen, flags, colours) {
   Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
-  const width = pen.measureText(text).width + 12;
-  pen.fillStyle = colour;
-  pen.fillRect(x - 0.5, y - polePx, 1, polePx - 4);
-  pen.fillRect(x - width / 2, y - polePx - 18, width, 18);
-  pen.fillStyle = colours.ground;
-  pen.fillText(text, x, y - polePx - 8.5);
+  const placed = [];
+  for (const [x, y, text, colour] of flags.slice(0, MOST_FLAGS)) {
+    const width = pen.measureText(text).width + 12;
+    const isFree = (top) => placed.every((other) =>
+      Math.abs(other.x - x) > (other.width + width) / 2 || Math.abs(other.top - top) > 19);
+    const top = [44, 66, 88].map((pole) => y - pole).find(isFree);
+    if (top === undefined) continue;
+    placed.push({ x, top, width, text, colour });
+    pen.fillStyle = colours[colour];
+    pen.fillRect(x - 0.5, top, 1, y - top - 5);
+  }
+  for (const { x, top, width, text, colour } of placed) {
+    pen.fillStyle = colours[colour];
+    pen.fillRect(x - width / 2, top, width, 18);
+    pen.fillStyle = colours.ground;
+    pen.fillText(text, x, top + 9.5);
+  }
 }
