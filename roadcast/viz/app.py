@@ -119,14 +119,14 @@ def Settings(session: Session) -> None:
 
 
 @solara.component
-def Viewer(subject: Subject, height: str, opened: list[Worker]) -> None:
+def Viewer(subject: Subject, style: str, opened: list[Worker]) -> None:
     """It takes a worker from `opened` if one is left. The layout is ours: Solara's own one phones home in notebooks."""
     session = solara.use_memo(lambda: Session(subject, opened.pop() if opened else None), [])
     solara.use_effect(lambda: session.close, [])
     model = solara.use_memo(lambda: solara.reactive(ViewedModel(session, reset=False)), [])
     components = solara.use_memo(lambda: [(Picture, 0)], [])
     mesa_controls = sidebar_portal.use_portal()
-    with solara.v.Html(tag="div", class_="rc-app", style_=f"height: {height}"):
+    with solara.v.Html(tag="div", class_="rc-app", style_=style):
         solara.Style(_web("app.css"))
         with solara.v.Sheet(class_="rc-side", dark=True):
             solara.Div(children=mesa_controls, classes=["rc-transport"])
@@ -152,6 +152,8 @@ def notebook_widget(subject: Subject, height_px: int) -> Any:
         worker.close()
         raise
     contexts: list[Any] = []
-    box, context = solara.render(Viewer(subject, f"{height_px}px", [worker]), handle_error=False)
+    box, context = solara.render(
+        Viewer(subject, f"height: {height_px}px; --rc-size: 12px", [worker]), handle_error=False
+    )
     contexts.append(context)
     return View([box])

@@ -74,7 +74,7 @@ def live_charts(source: Source) -> list[Chart]:
         ]
     return [
         chart(source, "Vehicles by level", [("hand", "manual", times, by_hand), *levels], least_top=4),
-        chart(source, "Beacons within 300 m, %", delivery, least_top=100),
+        chart(source, "Beacons to 300 m, %", delivery, least_top=100),
         chart(source, "Alerts", warnings, least_top=4),
         chart(source, "Speed, km/h", speed, least_top=10),
     ]

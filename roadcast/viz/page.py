@@ -21,7 +21,7 @@ def offer(subject: Subject, worker: Worker) -> None:
 @solara.component
 def Page() -> None:
     solara.Title("roadcast")
-    Viewer(_subjects[-1], "100vh", _opened)
+    Viewer(_subjects[-1], "height: 100vh", _opened)
 
 
 @solara.component
