@@ -1,0 +1,43 @@
+"""One measure for every learner, set of features and kind of terrain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from roadcast.agents.behaviour.terrain import Demonstration
+from roadcast.base.arrays import Floats
+
+_SAMPLES = np.linspace(0, 1, 50)
+
+
+def distance_between(one: Floats, other: Floats) -> float:
+    """The mean distance from a point of either line to the other line, in metres."""
+    lines = np.array([shapely.LineString(one), shapely.LineString(other)])
+    points = shapely.line_interpolate_point(lines[:, None], _SAMPLES, normalized=True)
+    return float(shapely.distance(points, lines[::-1, None]).mean())
+
+
+def predicted_line(journey: Demonstration, cost: Floats) -> Floats:
+    """The cheapest way between a journey's ends, given a cost for each move."""
+    path = journey.terrain.cheapest(cost, journey.path[0], journey.path[-1])
+    assert path is not None  # the journey itself is a path
+    line = journey.terrain.line(path)
+    if journey.observed is not None:
+        line[[0, -1]] = journey.observed[[0, -1]]
+    return line
+
+
+def true_line(journey: Demonstration) -> Floats:
+    return journey.terrain.line(journey.path) if journey.observed is None else journey.observed
+
+
+def path_errors(journeys: Sequence[Demonstration], weights: Floats) -> Floats:
+    """For each journey, how far the cheapest path under these weights lies from the one that was taken."""
+    return np.array([distance_between(true_line(j), predicted_line(j, j.features @ weights)) for j in journeys])
+
+
+def shortest_path_errors(journeys: Sequence[Demonstration]) -> Floats:
+    """The same for the shortest path. On open ground that is the straight line, free of any grid's coarseness."""
+    shortest = (predicted_line(j, j.terrain.length_m) if j.observed is None else j.observed[[0, -1]] for j in journeys)
+    return np.array([distance_between(true_line(j), line) for j, line in zip(journeys, shortest, strict=True)])
