@@ -51,5 +51,14 @@ class Track:
         following = np.searchsorted(self.crossing_s, self.time_s)
         return np.append(self.direction, KEEP)[following], np.append(self.crossing_s, np.inf)[following] - self.time_s
 
+    def last_change(self) -> tuple[Ints, Floats]:
+        """The same for the last crossing, and the seconds since."""
+        past = np.searchsorted(self.crossing_s, self.time_s)
+        return np.append(KEEP, self.direction)[past], self.time_s - np.append(-np.inf, self.crossing_s)[past]
+
+    def mirrored(self) -> "Track":
+        yaw = None if self.yaw is None else -self.yaw
+        return replace(self, offset_m=-self.offset_m, yaw=yaw, direction=LEFT + RIGHT - self.direction)
+
     def _series(self) -> dict[str, Floats | None]:
         return {name: getattr(self, name) for name in ("time_s", "offset_m", "lane_width_m", "yaw", "speed")}

@@ -9,6 +9,8 @@ from roadcast.agents.prediction.tracks import LEFT, RIGHT, Track
 from roadcast.base.arrays import Floats
 
 STEP_S = 0.1
+SWERVES = 0.2
+"""The share of manoeuvres that go towards a marking and back."""
 
 
 class Noise(NamedTuple):
@@ -23,7 +25,7 @@ DETECTIONS = Noise(0.3, 2.0)
 """The defaults of the simulation's sensors."""
 
 
-def sideways(random: np.random.Generator, time_s: Floats, lanes: int, width_m: float, pause_s: float) -> Floats:
+def sideways(random: np.random.Generator, time_s: Floats, lanes: int, width_m: float, pause_s: float, swerves: float = SWERVES) -> Floats:
     """One driver's metres to the left of the road's right edge. `pause_s` is the mean time between manoeuvres."""
     lane, step_s = int(random.integers(lanes)), time_s[1] - time_s[0]
     wander = _drift(random, len(time_s), random.uniform(1.2, 2.5) / step_s) * random.uniform(0.12, 0.32)
@@ -35,7 +37,7 @@ def sideways(random: np.random.Generator, time_s: Floats, lanes: int, width_m: f
             return np.asarray(left_m)
         side = int(random.choice([side for side in (-1, 1) if 0 <= lane + side < lanes]))
         done = np.clip((time_s - now) / lasts_s, 0, 1) ** random.uniform(0.8, 1.25)
-        if random.random() < 0.2:  # a swerve towards the marking and back
+        if random.random() < swerves:
             left_m += side * random.uniform(0.3, 0.8) * np.sin(np.pi * done) ** 2
         else:
             least_jerk, cosine = done**3 * (10 - 15 * done + 6 * done**2), (1 - np.cos(np.pi * done)) / 2
@@ -44,11 +46,11 @@ def sideways(random: np.random.Generator, time_s: Floats, lanes: int, width_m: f
         now += lasts_s + 2 + random.exponential(pause_s)
 
 
-def drive(seed: int, noise: Noise, duration_s: float = 180.0) -> Track:
+def drive(seed: int, noise: Noise, duration_s: float = 180.0, swerves: float = SWERVES) -> Track:
     """Each seed is another driver, on another road. A third of the noise's variance drifts, and so cannot average."""
     random = np.random.default_rng(seed)
     time_s, width_m, speed = np.arange(0, duration_s, STEP_S), random.uniform(3.2, 3.75), random.uniform(18, 36)
-    left_m = sideways(random, time_s, 3, width_m, pause_s=25)
+    left_m = sideways(random, time_s, 3, width_m, 25.0, swerves)
     lane = np.floor(left_m / width_m).clip(0, 2)
     crossed = np.flatnonzero(np.diff(lane)) + 1
 
