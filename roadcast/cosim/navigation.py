@@ -1,6 +1,6 @@
 """What a vehicle knows of its own route, and the detours that it can plan on its map."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -51,6 +51,8 @@ class Navigator:
         self._clock, self._fleet, self._network = clock, fleet, network
         self._draws, self._itinerary = draws, itinerary
         self._routers: dict[str, Router] = {}
+        self.turn_costs: Callable[[str], Floats] | None = None
+        """Takes the place of travel times in planning detours: for a vehicle class, a cost for each `Router.turns`."""
         self._travel_time = network.length / np.maximum(network.speed_limit, 0.1)
         fleet.add_column("_plan", object, None)
 
@@ -105,9 +107,12 @@ class Navigator:
         keys = np.full(len(inside), self._fleet.key[row])
         taste = np.exp(_DETOUR_TASTE * self._draws.normal("detour", keys, np.arange(len(inside))))
         stops = [edge for edge in self._itinerary.planned_stops(row) if edge in edges[fixed:]]
-        found = self._routers[vehicle_class].route(
-            [edges[fixed - 1], *stops, edges[-1]], self._travel_time * taste + _INSIDE_PENALTY_S * inside
-        )
+        router, waypoints = self._routers[vehicle_class], [edges[fixed - 1], *stops, edges[-1]]
+        if self.turn_costs:
+            learnt = self.turn_costs(vehicle_class) * taste[router.turns[1]]
+            found = router.route(waypoints, _INSIDE_PENALTY_S * inside, learnt)
+        else:
+            found = router.route(waypoints, self._travel_time * taste + _INSIDE_PENALTY_S * inside)
         if found is None or inside[found[1:]].sum() >= inside[edges[fixed:]].sum():
             return None
         route = edges[: fixed - 1] + found

@@ -18,6 +18,7 @@ from roadcast.cosim.sumo.settings import SumoSettings
 from roadcast.cosim.sumo.violators import ViolationSettings
 from roadcast.experiments.apps import AppSettings
 from roadcast.experiments.catalogue import built_in_scenarios
+from roadcast.experiments.lane_cameras import LaneCameraSettings
 from roadcast.experiments.measures import RecordSettings
 from roadcast.experiments.yaml_input import build_settings, load_settings
 from roadcast.infrastructure.placement import RoadsideSettings
@@ -60,6 +61,8 @@ class Scenario(Settings):
     """What sensors and drivers can see."""
     faults: FaultSettings = FaultSettings()
     """Vehicles' energy, their self-tests, and help after a breakdown."""
+    lane_camera: LaneCameraSettings = LaneCameraSettings()
+    """Lane tracking, whose confidence is evidence for CLoAS and can be a metric for the monitor."""
     radio: RadioSettings = RadioSettings()
     """The radio and its messages."""
     roadside: RoadsideSettings = RoadsideSettings()

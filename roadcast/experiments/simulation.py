@@ -17,7 +17,7 @@ from roadcast.cosim.sumo.connection import connect
 from roadcast.cosim.sumo.coupler import Coupler
 from roadcast.cosim.sumo.options import plan_launch
 from roadcast.cosim.world import World
-from roadcast.experiments import junction_safety, monitoring
+from roadcast.experiments import awareness, junction_safety, monitoring
 from roadcast.experiments.apps import load_behaviours
 from roadcast.experiments.breakdowns import Breakdowns
 from roadcast.experiments.conflicts import Conflicts
@@ -162,6 +162,7 @@ class Simulation(Model):
             Conflicts(scenario.record.conflict_ttc_s),
             Breakdowns(scenario.faults, self.world),
             *message_services.built_in(scenario.radio),
+            *awareness.built_in(scenario, self.world, self._resolved.options),
             *monitoring.built_in(scenario, self.world, folder),
             *vehicle_services.built_in(scenario.decisions, folder),
             *junction_safety.built_in(scenario, self.world, self.network, self.sumo),

@@ -141,6 +141,8 @@ class Autonomy(Service):
         warnings = self._warnings(sim, rows, condition)
         recovery = periodic * self.settings.period_s / _HEALTH_RECOVERY_S
         health = np.minimum(fleet["sensor_health"][rows], fleet["_trusted_health"][rows] + recovery)
+        if "lane_evidence" in fleet:
+            health = np.fmin(health, fleet["lane_evidence"][rows])
         fleet["_trusted_health"][rows] = health
         # A level that was lost is taken again only on a clearly better self-test.
         proven = (health[:, None] >= context.recovered(self.cloas.least_health)) * np.array(LEVELS)

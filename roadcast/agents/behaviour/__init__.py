@@ -11,4 +11,17 @@ from roadcast.agents.behaviour.terrain import Demonstration, Terrain
 LEARNERS = {"max_entropy": max_entropy, "max_margin": max_margin}
 """A learner is a function from demonstrations to a `Cost`."""
 
-__all__ = ["LEARNERS", "ROAD_FEATURES", "WALKING_FEATURES", "Cost", "Demonstration", "Roads", "Scene", "Terrain", "max_entropy", "max_margin", "path_errors", "shortest_path_errors"]
+__all__ = [
+    "LEARNERS",
+    "ROAD_FEATURES",
+    "WALKING_FEATURES",
+    "Cost",
+    "Demonstration",
+    "Roads",
+    "Scene",
+    "Terrain",
+    "max_entropy",
+    "max_margin",
+    "path_errors",
+    "shortest_path_errors",
+]

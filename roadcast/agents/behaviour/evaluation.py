@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
+from roadcast.agents.behaviour.cost import Cost
 from roadcast.agents.behaviour.terrain import Demonstration
 from roadcast.base.arrays import Floats
 
@@ -32,9 +33,10 @@ def true_line(journey: Demonstration) -> Floats:
     return journey.terrain.line(journey.path) if journey.observed is None else journey.observed
 
 
-def path_errors(journeys: Sequence[Demonstration], weights: Floats) -> Floats:
-    """For each journey, how far the cheapest path under these weights lies from the one that was taken."""
-    return np.array([distance_between(true_line(j), predicted_line(j, j.features @ weights)) for j in journeys])
+def path_errors(journeys: Sequence[Demonstration], cost: Cost) -> Floats:
+    """For each journey, how far the cheapest path under this cost lies from the one that was taken."""
+    lines = (predicted_line(j, j.features @ cost.vector(j.names)) for j in journeys)
+    return np.array([distance_between(true_line(j), line) for j, line in zip(journeys, lines, strict=True)])
 
 
 def shortest_path_errors(journeys: Sequence[Demonstration]) -> Floats:

@@ -33,14 +33,18 @@ class Paths:
         cost = np.maximum(cost, LEAST_COST)
         graph, origin, target = terrain.matrix(cost), terrain.origin, terrain.target
         behind, ahead = dijkstra(graph, indices=start), dijkstra(graph.T, indices=goal)
-        self._moves = np.flatnonzero((behind[origin] + cost + ahead[target] < ahead[start] + _NEGLIGIBLE) & (origin != goal))
+        self._moves = np.flatnonzero(
+            (behind[origin] + cost + ahead[target] < ahead[start] + _NEGLIGIBLE) & (origin != goal)
+        )
         origin, target = origin[self._moves], target[self._moves]
         # Costs are taken relative to the cheapest way on, so that nothing underflows on a large map.
         self._weight = np.exp(ahead[origin] - cost[self._moves] - ahead[target])
         self._places, numbers = np.unique(np.concatenate([[start, goal], origin, target]), return_inverse=True)
         self._start, self._goal, (self._origin, self._target) = *numbers[:2], numbers[2:].reshape(2, -1)
         count = len(self._places)
-        system = eye_array(count, format="csc") - csc_array((self._weight, (self._origin, self._target)), (count, count))
+        system = eye_array(count, format="csc") - csc_array(
+            (self._weight, (self._origin, self._target)), (count, count)
+        )
         try:
             self._factors = splu(system, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0)
         except RuntimeError:

@@ -49,7 +49,9 @@ class Scene:
         size = np.ceil(np.ptp(self.points, axis=0) / CELL_M) + 3
         if size.prod() > MOST_CELLS:
             across = " by ".join(f"{metres:.0f}" for metres in np.ptp(self.points, axis=0))
-            raise InputError(f"the scene spans {across} m; the limit is {MOST_CELLS * CELL_M**2:.0f} m2. Is it in metres?")
+            raise InputError(
+                f"the scene spans {across} m; the limit is {MOST_CELLS * CELL_M**2:.0f} m2. Is it in metres?"
+            )
         self.shape = int(size[0]), int(size[1])
         cells = np.indices(self.shape).reshape(2, -1).T
         ends = cells[:, None] + _STEPS

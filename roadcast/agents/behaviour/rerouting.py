@@ -1,5 +1,6 @@
 """Lets vehicles plan their detours with a learnt cost."""
 
+from functools import cache
 from pathlib import Path
 
 from roadcast.agents.behaviour.cost import Cost
@@ -20,6 +21,7 @@ class LearntDetours(Service):
             raise InputError(f"decisions.route_cost: {error}") from None
 
     def start(self, sim: Context) -> None:
+        @cache
         def turn_costs(vehicle_class: str) -> Floats:
             roads = Roads(sim.network, vehicle_class=vehicle_class)
             cost = roads.features @ self._weights + LEAST_COST

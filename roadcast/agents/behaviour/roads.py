@@ -49,7 +49,9 @@ ROAD_FEATURES: RoadFeatures = {
 
 
 class Roads:
-    def __init__(self, network: Network, features: RoadFeatures = ROAD_FEATURES, vehicle_class: str = "passenger") -> None:
+    def __init__(
+        self, network: Network, features: RoadFeatures = ROAD_FEATURES, vehicle_class: str = "passenger"
+    ) -> None:
         self.network, self.names = network, tuple(features)
         turns = Turns(network, *Router(network, vehicle_class).turns)
         shapes = [shapely.get_coordinates(line) for line in network.shape]
@@ -71,7 +73,9 @@ class Roads:
                 driven = [route.get("edges", "") for route in element.iter("route")]
                 names = (driven[-1] if driven else named.get(element.get("route", ""), "")).split()
                 if unknown := [name for name in names if name not in self.network.edge_number]:
-                    raise InputError(f"{path} has the edge {unknown[0]!r}, which {self.network.path.name} does not have")
+                    raise InputError(
+                        f"{path} has the edge {unknown[0]!r}, which {self.network.path.name} does not have"
+                    )
                 edges = np.array([self.network.edge_number[name] for name in names], np.int64)
                 if len(edges) > 1 and edges[-1] not in edges[:-1] and self.terrain.allows(edges):
                     yield self.journey(edges)

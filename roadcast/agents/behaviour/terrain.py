@@ -1,10 +1,10 @@
 """What learners work on: a graph whose moves have features, and the paths that were taken through it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -32,10 +32,13 @@ class Terrain:
 
     def moves(self, path: Ints) -> Ints:
         """The moves along a path of places."""
-        keys = path[:-1] * self.places + path[1:]
-        if not np.isin(keys, self._keys).all():
+        if not self.allows(path):
             raise InputError("a path joins places that no move joins")
-        return np.searchsorted(self._keys, keys)
+        return np.searchsorted(self._keys, path[:-1] * self.places + path[1:])
+
+    def allows(self, path: Ints) -> bool:
+        keys = path[:-1] * self.places + path[1:]
+        return bool((np.searchsorted(self._keys, keys, "right") > np.searchsorted(self._keys, keys)).all())
 
     def cheapest(self, cost: Floats, start: int, goal: int) -> Ints | None:
         """The places along the cheapest path; None if there is no path."""
@@ -50,15 +53,14 @@ class Terrain:
     def line(self, path: Ints) -> Floats:
         return np.concatenate([self.shapes[place] for place in path])
 
-    def connect(self, places: Sequence[int]) -> Ints:
-        """A path through these places, with the shortest way filled in between those that no move joins."""
-        path = [places[0]]
-        for here, there in pairwise(places):
-            if there in self.target[self.first_move[here] : self.first_move[here + 1]]:
-                path.append(there)
-            elif (leg := self.cheapest(self.length_m, here, there)) is not None:
-                path += leg[1:].tolist()
-        return np.array(path, np.int64)
+
+def feature_table[T](features: Mapping[str, Callable[[T], ArrayLike]], source: T, moves: int) -> Floats:
+    table = np.empty((moves, len(features)))
+    for column, (name, feature) in zip(table.T, features.items(), strict=True):
+        column[:] = feature(source)
+        if not ((column >= 0) & (column < np.inf)).all():
+            raise InputError(f"the feature {name!r} must be finite and not negative")
+    return table
 
 
 @dataclass(frozen=True)

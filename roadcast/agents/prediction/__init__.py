@@ -5,4 +5,15 @@ from roadcast.agents.prediction.model import METHODS, LaneChangeModel, Predictio
 from roadcast.agents.prediction.scoring import score
 from roadcast.agents.prediction.tracks import KEEP, LEFT, RIGHT, Track
 
-__all__ = ["KEEP", "LEFT", "METHODS", "RIGHT", "FeatureSettings", "LaneChangeModel", "Prediction", "Track", "TrainingSettings", "score"]
+__all__ = [
+    "KEEP",
+    "LEFT",
+    "METHODS",
+    "RIGHT",
+    "FeatureSettings",
+    "LaneChangeModel",
+    "Prediction",
+    "Track",
+    "TrainingSettings",
+    "score",
+]

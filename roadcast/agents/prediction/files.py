@@ -40,7 +40,9 @@ def read_tracks(path: str | Path) -> dict[str, Track]:
         real = burst[np.diff(burst, append=len(jumps)) % 2 == 1]
         yaw = np.radians(own["yaw_deg"]) if "yaw_deg" in own else None
         try:
-            tracks[str(name)] = Track(time_s, offset_m, width_m, yaw, own.get("speed"), crossing_s[real], direction[real])
+            tracks[str(name)] = Track(
+                time_s, offset_m, width_m, yaw, own.get("speed"), crossing_s[real], direction[real]
+            )
         except InputError as error:
             raise InputError(f"{path}, from line {rows.index[0]}: {error}") from None
     return tracks

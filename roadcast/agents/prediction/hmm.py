@@ -42,9 +42,7 @@ class Hmm(Settings):
         return self
 
     @classmethod
-    def train(
-        cls, tracks: Sequence[Track], features: Floats, labels: Ints, period_s: float, evidence_s: float
-    ) -> Self:
+    def train(cls, tracks: Sequence[Track], features: Floats, labels: Ints, period_s: float, evidence_s: float) -> Self:
         """The crossings tell each sample's stage. Clusters within a stage are its states; transitions are counted."""
         try:
             from sklearn.mixture import GaussianMixture
@@ -83,7 +81,9 @@ class Hmm(Settings):
         member = self.manoeuvre[:, None] == np.arange(3)
         probabilities = belief @ member
         time_s = belief @ (member * self.time_left_s[:, None]) / np.maximum(probabilities, 1e-300)
-        return probabilities, np.where(probabilities[:, LEFT] > probabilities[:, RIGHT], time_s[:, LEFT], time_s[:, RIGHT])
+        return probabilities, np.where(
+            probabilities[:, LEFT] > probabilities[:, RIGHT], time_s[:, LEFT], time_s[:, RIGHT]
+        )
 
 
 @kernel

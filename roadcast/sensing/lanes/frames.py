@@ -33,7 +33,9 @@ def as_image(frame: Any) -> Image:
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] not in (3, 4):
         raise InputError(f"a frame is an array of uint8, grey or RGB, not one of {image.dtype} and shape {image.shape}")
     if min(image.shape[:2]) < LEAST_SIDE_PX:
-        raise InputError(f"a frame of {image.shape[1]}x{image.shape[0]} is too small: the least is {LEAST_SIDE_PX} a side")
+        raise InputError(
+            f"a frame of {image.shape[1]}x{image.shape[0]} is too small: the least is {LEAST_SIDE_PX} a side"
+        )
     return image[:, :, :3]
 
 

@@ -25,7 +25,9 @@ DETECTIONS = Noise(0.3, 2.0)
 """The defaults of the simulation's sensors."""
 
 
-def sideways(random: np.random.Generator, time_s: Floats, lanes: int, width_m: float, pause_s: float, swerves: float = SWERVES) -> Floats:
+def sideways(
+    random: np.random.Generator, time_s: Floats, lanes: int, width_m: float, pause_s: float, swerves: float = SWERVES
+) -> Floats:
     """One driver's metres to the left of the road's right edge. `pause_s` is the mean time between manoeuvres."""
     lane, step_s = int(random.integers(lanes)), time_s[1] - time_s[0]
     wander = _drift(random, len(time_s), random.uniform(1.2, 2.5) / step_s) * random.uniform(0.12, 0.32)
