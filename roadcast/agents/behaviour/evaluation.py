@@ -39,7 +39,10 @@ def path_errors(journeys: Sequence[Demonstration], cost: Cost) -> Floats:
     return np.array([distance_between(true_line(j), line) for j, line in zip(journeys, lines, strict=True)])
 
 
+def shortest_line(journey: Demonstration) -> Floats:
+    """On open ground it is the straight line, free of any grid's coarseness."""
+    return predicted_line(journey, journey.terrain.length_m) if journey.observed is None else journey.observed[[0, -1]]
+
+
 def shortest_path_errors(journeys: Sequence[Demonstration]) -> Floats:
-    """The same for the shortest path. On open ground that is the straight line, free of any grid's coarseness."""
-    shortest = (predicted_line(j, j.terrain.length_m) if j.observed is None else j.observed[[0, -1]] for j in journeys)
-    return np.array([distance_between(true_line(j), line) for j, line in zip(journeys, shortest, strict=True)])
+    return np.array([distance_between(true_line(journey), shortest_line(journey)) for journey in journeys])

@@ -1,6 +1,7 @@
 """Hides from SUMO's all-seeing drivers what their vehicles have missed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from roadcast.cosim.clock import Clock
@@ -32,6 +33,7 @@ class Blindness:
     def __init__(self, sumo: Connection, clock: Clock, fleet: Fleet, bodies: Callable[[int], list[str]]) -> None:
         self._vehicle, self._clock, self._fleet, self._bodies = sumo.api.vehicle, clock, fleet, bodies
         self._blind: dict[int, _Blind] = {}
+        self._refused = sumo.refused
 
     def missed_lately(self, row: int) -> bool:
         return row in self._blind
@@ -77,8 +79,9 @@ class Blindness:
     def _pass_inside(self, name: str, blind: _Blind, allowed: bool) -> None:
         """Otherwise it brakes for a missed vehicle in the next lane, so as not to overtake it on the wrong side."""
         if allowed and blind.own_passing is None:
-            blind.own_passing = self._vehicle.getParameter(name, _PASSES_INSIDE)
-            self._vehicle.setParameter(name, _PASSES_INSIDE, "1")
+            with suppress(self._refused):  # the sublane model has no such parameter
+                blind.own_passing = self._vehicle.getParameter(name, _PASSES_INSIDE)
+                self._vehicle.setParameter(name, _PASSES_INSIDE, "1")
         elif not allowed and blind.own_passing is not None:
             self._vehicle.setParameter(name, _PASSES_INSIDE, blind.own_passing)
             blind.own_passing = None

@@ -27,3 +27,7 @@ def draw_overlay(image: Image, estimate: LaneEstimate, camera: Camera, lanes: in
     words = f"offset {estimate.offset_m:+.2f} m, width {estimate.width_m:.2f} m, confidence {estimate.confidence:.2f}"
     pen.text((8, 6), words, "white", font_size=max(lens.width // 45, 9), stroke_width=1, stroke_fill="black")
     return picture
+
+
+def overlay_name(frame: str) -> str:
+    return frame if frame.endswith(".png") else f"{frame}.png"
