@@ -9,7 +9,7 @@ from roadcast.agents.prediction.model import LaneChangeModel, Method
 from roadcast.agents.prediction.tracks import LEFT, RIGHT
 from roadcast.base.arrays import Floats, Ints, Keys, Rows
 from roadcast.base.errors import InputError
-from roadcast.base.settings import InputPath, Positive, Settings
+from roadcast.base.settings import InputPath, Positive, Settings, Share
 from roadcast.cosim.fleet import Kind
 from roadcast.cosim.recorder import TIME, VEHICLE, Column
 from roadcast.maps.lanes import LaneMap
@@ -34,6 +34,8 @@ class CutInSettings(Settings):
     """The bare SVM, the SVM with its Bayes filter, or the HMM."""
     model: InputPath | None = None
     """A trained model's file; by default the one that ships for the default sensors."""
+    acts_above: Share = 0.3
+    """The probability of a cut-in at which a gap is opened. Easing off costs little, so it is lower than an alarm's."""
     range_m: Positive = 80.0
     """How far ahead vehicles are watched."""
     headway_s: Positive = 1.0
@@ -66,7 +68,9 @@ class CutIns(Service):
             vehicle=VEHICLE,
             gap_m=Column(float, "To the vehicle that is expected to cut in."),
             closing_speed=Column(float, "How much faster than that vehicle it drove, in m/s."),
-            time_to_change_s=Column(float, "The predicted time until that vehicle crosses the marking; HMM only."),
+            time_to_change_s=Column(
+                float, "The predicted time until that vehicle crosses the marking; only during an alarm of the HMM."
+            ),
         )
 
     def step(self, sim: Context) -> None:
@@ -92,7 +96,8 @@ class CutIns(Service):
         prediction = self._model.update(samples, self._states, self.settings.method)
         side, gap_m = (other.lane - own.lane)[kept], (other.along_m - own.along_m)[kept]
         gap_m -= (fleet.length[rows] + _ASSUMED_LENGTH_M) / 2
-        coming = (side != 0) & (prediction.manoeuvre == np.where(side > 0, RIGHT, LEFT)) & (gap_m > 0)
+        towards = np.where(side > 0, prediction.probabilities[:, RIGHT], prediction.probabilities[:, LEFT])
+        coming = (side != 0) & (towards > self.settings.acts_above) & (gap_m > 0)
         if coming.any():
             self._open_gaps(sim, *(each[coming] for each in (rows, gap_m, samples.speed, prediction.time_to_change_s)))
 

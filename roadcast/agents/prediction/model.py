@@ -33,6 +33,8 @@ class TrainingSettings(Settings):
     features: FeatureSettings = FeatureSettings()
     horizon_s: Positive = 2.0
     """The longest before a crossing that a sample counts as part of the lane change."""
+    change_weight: Positive = 1.0
+    """How much more the SVM minds missing a sample of a lane change. Very noisy tracks need more than 1."""
     evidence_s: Positive = 0.4
     """How much time of samples counts as one independent observation in the HMM."""
 
@@ -84,7 +86,7 @@ class LaneChangeModel(StoredModel):
         period_s = float(np.median(np.concatenate([np.diff(track.time_s) for track in both])))
         model = cls(
             features=chosen,
-            svm=Svm.train(rows, np.concatenate(labels)),
+            svm=Svm.train(rows, np.concatenate(labels), settings.change_weight),
             svm_chain=Chain.count(labels, 3, period_s, period_s),
             hmm=Hmm.train(both, rows, np.concatenate(labels), period_s, settings.evidence_s),
         )

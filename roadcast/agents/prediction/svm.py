@@ -41,8 +41,8 @@ class Svm(Settings):
         return self
 
     @classmethod
-    def train(cls, features: Floats, labels: Ints) -> Self:
-        """Classes keep their natural weights. The sigmoids are fitted to samples that the machines did not see."""
+    def train(cls, features: Floats, labels: Ints, change_weight: float) -> Self:
+        """The sigmoids are fitted to samples that the machines did not see."""
         try:
             from sklearn.linear_model import LogisticRegression
             from sklearn.svm import SVC
@@ -50,6 +50,7 @@ class Svm(Settings):
             raise MissingExtra("learn", error) from None
         scale = _KERNEL_WIDTH * np.maximum(features.std(axis=0), 1e-6)
         fitted, held, stands_for = _thin(features, labels)
+        stands_for[labels != 0] *= change_weight
         weights, bias, sigmoids = np.zeros((len(fitted), 3)), [], []
         for pair, (first, second) in enumerate(PAIRS):
             own, others = (np.flatnonzero(np.isin(labels[part], (first, second))) for part in (fitted, held))

@@ -34,6 +34,7 @@ _SHARPNESS = 25.0
 _JITTER = 0.5
 _LANE_DOUBT = 0.05  # the share of particles that try another lane index in each frame
 _FULL_SUPPORT = 0.1  # a worn dashed line has about this much
+_FULL_STRENGTH = 0.55
 _DOUBTFUL_BELOW = 0.8
 _SEARCH_EVERY_S = 0.25
 _LOYALTY = 1.2  # how much clearer a newly found lane must be than the tracked one
@@ -149,8 +150,13 @@ class LaneTracker:
     def _stand_out(self, ridges: Ridges, states: Floats) -> Floats:
         """The support of four markings from right to left, less what clutter gives to any line near them."""
         places = np.add.outer([-1.5, -0.5, 0.5, 1.5], [-0.18, 0, 0.18]).reshape(1, -1)
-        met = support(ridges, self.camera.height_m, states.mean(axis=0)[None], places, 0.2).reshape(4, 3)
-        clear: Floats = np.maximum(met[:, 1] - (met[:, 0] + met[:, 2]) / 2, 0)
+        met, covered = (
+            support(each, self.camera.height_m, states.mean(axis=0)[None], places, 0.2).reshape(4, 3)
+            for each in (ridges, ridges._replace(strength=np.ones(len(ridges.strength))))
+        )
+        # A long but faint line must not count as much as a short clear one.
+        contrast = np.minimum(met[:, 1] / np.maximum(covered[:, 1], 1e-9) / _FULL_STRENGTH, 1)
+        clear: Floats = np.maximum(met[:, 1] - (met[:, 0] + met[:, 2]) / 2, 0) * contrast
         return clear
 
     def _search(self, image: Image, lens: Lens, clearness: Floats) -> Floats:

@@ -15,7 +15,9 @@ SHIPPED_MODELS = {
     ),
 }
 GPS = TrainingSettings(
-    features=FeatureSettings(offset_noise_m=0.1, yaw_noise_deg=None, agility=0.5, knows_lane=False), evidence_s=1.0
+    features=FeatureSettings(offset_noise_m=0.3, yaw_noise_deg=None, agility=0.3, knows_lane=False),
+    change_weight=12,
+    evidence_s=1.0,
 )
 """For drives at 1 Hz. Chosen within the part of the Delft drives that is trained on."""
 
