@@ -22,6 +22,7 @@ def command(
 ) -> None:
     """Track the lane in your own pictures, and write lanes.csv and overlays."""
     import pandas as pd
+    from PIL.Image import Image
 
     from roadcast.base.user_csv import write_csv
     from roadcast.experiments.report.page import Section
@@ -33,7 +34,8 @@ def command(
     camera = build_settings(Camera, {"height_m": height, "field_of_view_deg": field_of_view, "pitch_deg": pitch})
     frames = read_frames(source)
     with publish("track-lanes", out) as page:
-        tracker, rows, pictures, last_s = LaneTracker(camera), [], {}, 0.0
+        tracker, rows, last_s = LaneTracker(camera), [], 0.0
+        pictures: dict[str, Image] = {}
         for number, (name, time_s, image) in enumerate(frames):
             time_s = number / fps if fps else time_s
             if time_s is None:

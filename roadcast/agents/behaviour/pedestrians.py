@@ -74,7 +74,7 @@ class Scene:
             raise InputError(f"{path} is not a table of numbers: {error}") from None
         rate = re.search(r"^\s*#.*framerate:?\s*([1-9][\d.]*)", text, re.IGNORECASE | re.MULTILINE)
         if table.shape[1] == 8:  # frame, id, x, z, y and their rates; 2.5 rows a second for each person
-            frames = table.sort_values(0).groupby(1)[0].diff().median()
+            frames = table[0].sort_values().groupby(table[1]).diff().median()
             columns = [table[0] * _PERIOD_S / frames, table[1], table[2], table[4]]
         elif rate and table.shape[1] in (4, 5):  # id, frame, x, y, z
             unit = 0.01 if re.search(r"\bx/cm\b", text, re.IGNORECASE) else 1.0
@@ -161,7 +161,9 @@ WALKING_FEATURES: WalkingFeatures = {
     "off_line": _off_line,
     "untrodden": _untrodden,
     "unusual_direction": lambda walk: walk.not_followed(walk.earlier),
-    "standing_people": lambda walk: walk.field(walk.meanwhile, 1.0 * (walk.speed < 0.3), 0.4) / walk.duration_s,
+    "standing_people": lambda walk: (
+        walk.field(walk.meanwhile, np.where(walk.speed < 0.3, 1.0, 0.0), 0.4) / walk.duration_s
+    ),
     "against_flow": lambda walk: walk.not_followed(walk.meanwhile),
 }
 """Each gives a cost per metre for each move."""

@@ -81,7 +81,8 @@ def _read_drive(path: Path, labels: pd.DataFrame) -> Track:
         raise InputError(f"{path} needs a column offset: metres to the right of a line along the road")
     table = _in_time(table.dropna(), path)
     time_s, crossing_s = table["time_s"].to_numpy(float), labels["t_lc"].to_numpy(float)
-    around = np.concatenate([[-np.inf], time_s, [np.inf]])[np.searchsorted(time_s, crossing_s)[:, None] + [0, 1]]
+    following, padded = np.searchsorted(time_s, crossing_s), np.concatenate([[-np.inf], time_s, [np.inf]])
+    around = np.column_stack([padded[following], padded[following + 1]])
     recorded = (np.abs(around - crossing_s[:, None]) <= _RECORDED_WITHIN_S).all(axis=1)
     direction = np.array([MANOEUVRES.index(name) for name in labels["direction"]], np.int64)
     offset_m = -table["offset"].to_numpy(float)

@@ -23,7 +23,7 @@ METHODS: tuple[Method, ...] = get_args(Method)
 SHIPPED = Path(__file__).parent / "models"
 LEAST_CHANGES = 5
 _MOVING_OVER = 0.15  # m/s
-_THRESHOLDS = (1 / (1 + np.exp(-np.arange(-6, 7, 0.5)))).round(4).tolist()
+_THRESHOLDS: list[float] = (1 / (1 + np.exp(-np.arange(-6, 7, 0.5)))).round(4).tolist()
 _F1_FOR_LEAD = 0.025  # how much of the best F1 score is given up for earlier alarms
 
 

@@ -79,7 +79,7 @@ class Blindness:
     def _pass_inside(self, name: str, blind: _Blind, allowed: bool) -> None:
         """Otherwise it brakes for a missed vehicle in the next lane, so as not to overtake it on the wrong side."""
         if allowed and blind.own_passing is None:
-            with suppress(self._refused):  # the sublane model has no such parameter
+            with suppress(*self._refused):  # the sublane model has no such parameter
                 blind.own_passing = self._vehicle.getParameter(name, _PASSES_INSIDE)
                 self._vehicle.setParameter(name, _PASSES_INSIDE, "1")
         elif not allowed and blind.own_passing is not None:

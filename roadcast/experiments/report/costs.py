@@ -18,7 +18,7 @@ def compare_costs(
     """The first cost's error is `path_error`, and the figure shows its paths."""
     errors = {name: path_errors(journeys, cost) for name, cost in costs.items()}
     shortest, first = shortest_path_errors(journeys), next(iter(costs))
-    metrics = {"path_error": errors[first].mean(), "shortest_path_error": shortest.mean()}
+    metrics: dict[str, float] = {"path_error": errors[first].mean(), "shortest_path_error": shortest.mean()}
     metrics |= {f"{name}_path_error": own.mean() for name, own in errors.items() if name != first}
     rows = [
         {

@@ -37,7 +37,8 @@ class Lens:
 
     def slope(self, rows: ArrayLike) -> Floats:
         """The tangent of the angle by which each row lies below the optical axis."""
-        return (np.asarray(rows, float) - self.middle_row) / self.focal_px
+        slope: Floats = (np.asarray(rows, float) - self.middle_row) / self.focal_px
+        return slope
 
     def row_at(self, ahead_m: ArrayLike, pitch: float) -> Floats:
         row: Floats = self.middle_row + self.focal_px * np.tan(np.arctan2(self.height_m, ahead_m) - pitch)

@@ -30,8 +30,8 @@ class Ridges(NamedTuple):
 def find_ridges(image: Image, lens: Lens, pitch: float, range_m: float, most_rows: int) -> Ridges:
     """Rows are spread evenly over the logarithm of distance, so that neither near nor far paint outvotes the other."""
     nearest_m = float(np.nan_to_num(lens.ground(lens.height - 1, pitch)[0], nan=range_m))
-    rows = lens.row_at(np.geomspace(min(max(nearest_m, 2.0), range_m), range_m, most_rows), pitch)
-    rows = np.unique(np.rint(rows).clip(2, lens.height - 3).astype(np.int64))
+    wanted = lens.row_at(np.geomspace(min(max(nearest_m, 2.0), range_m), range_m, most_rows), pitch)
+    rows = np.unique(np.rint(wanted).clip(2, lens.height - 3).astype(np.int64))
     paint_px = np.nan_to_num(_PAINT_M * lens.ground(rows, pitch)[1])
     first, column, strength, lean = _scan(np.ascontiguousarray(image[rows[:, None] + _AROUND]), paint_px)
     return Ridges(lens.slope(rows), first, (lens.middle_column - column) / lens.focal_px, strength, lean)

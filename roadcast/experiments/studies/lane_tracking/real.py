@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Image
 
 from roadcast.base.errors import InputError
 from roadcast.experiments.report.page import Section
@@ -22,7 +23,8 @@ def track_real_frames(data: Path, overlays: Path) -> Findings:
     """`data` has `image/` and masks of the same names, or is itself a folder of images."""
     folders = [data / name for name in _MASK_FOLDERS if (data / name).is_dir()]
     masks = {path.stem: path for folder in folders for path in image_files(folder)}
-    camera, rows, pictures = Camera(), [], {}
+    camera, rows = Camera(), []
+    pictures: dict[str, Image] = {}
     for name, _, image in read_frames(data / "image" if (data / "image").is_dir() else data):
         estimate, error = LaneTracker(camera).update(image), np.nan
         if path := masks.get(Path(name).stem):
