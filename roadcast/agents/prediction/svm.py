@@ -4,8 +4,6 @@ from typing import Self
 
 import numpy as np
 from pydantic import model_validator
-from scipy.spatial.distance import cdist
-from scipy.special import expit
 
 from roadcast.agents.model_files import Array
 from roadcast.base.arrays import Floats, Ints, kernel
@@ -66,11 +64,15 @@ class Svm(Settings):
         return cls(scale=scale, vectors=vectors, weights=weights, bias=np.array(bias), sigmoids=np.array(sigmoids).T)
 
     def margins(self, features: Floats) -> Floats:
+        from scipy.spatial.distance import cdist
+
         parts = np.split(features / self.scale, range(_AT_ONCE, len(features), _AT_ONCE))
         sums = [np.exp(-cdist(part, self.vectors, "sqeuclidean")) @ self.weights for part in parts]
         return np.concatenate(sums) + self.bias
 
     def probabilities(self, margins: Floats) -> Floats:
+        from scipy.special import expit
+
         return couple(expit(margins * self.sigmoids[0] + self.sigmoids[1]).clip(1e-4, 1 - 1e-4))
 
 

@@ -4,7 +4,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from roadcast.base.arrays import Floats, kernel
 from roadcast.maps.lanes import Carriageway
@@ -61,6 +60,8 @@ def render(road: Carriageway, lens: Lens, view: Viewpoint, conditions: Condition
 
 @cache
 def _textures() -> tuple[Floats, Floats]:
+    from scipy.ndimage import gaussian_filter
+
     random = np.random.default_rng(0)
     white = random.normal(size=(_PATTERN, _PATTERN))
     pattern = gaussian_filter(white, 4, mode="wrap") + 0.2 * gaussian_filter(white, 1, mode="wrap")
