@@ -21,8 +21,8 @@ CANDIDATE_SHARE = 0.2
 THRESHOLD_STEP = linear(3)
 URGENT_WINDOW = 20
 """The subframes from which a frame without a reservation picks."""
-_NEW_WEIGHT = 2 / 11
-"""A running mean with this weight is as steady as the standard's mean of ten periods."""
+_PARTS, _PART = 3, 400
+"""Levels are summed in parts of 400 subframes, so the standard's sensing window of 1 s varies from 0.8 to 1.2 s."""
 _UNHEARD = 1e30
 
 
@@ -37,9 +37,10 @@ class Lte(NamedTuple):
     announced: Array
     """The strongest reservation understood in this subframe."""
     sending: Array
-    mean_level: Array
-    """By subframe of the reservation period, sub-channel and slot."""
     reserved: Array
+    """By subframe of the reservation period, sub-channel and slot."""
+    summed_level: Array
+    """The same, for each part of the sensing window."""
 
 
 def model(settings: RadioSettings) -> Model:
@@ -53,7 +54,7 @@ def model(settings: RadioSettings) -> Model:
         level=np.zeros((lte.subchannels, 0), np.float32),
         announced=np.zeros((lte.subchannels, 0), np.float32),
         sending=np.zeros(0, np.float32),
-        mean_level=np.zeros((period, lte.subchannels, 0), np.float32),
+        summed_level=np.zeros((_PARTS, period, lte.subchannels, 0), np.float32),
         reserved=np.zeros((period, lte.subchannels, 0), np.float32),
     )
     return Model(
@@ -97,7 +98,9 @@ def _begin_step(net: Net, lte: Lte) -> None:
             net.changed[slot] = False
             for subframe in range(len(lte.reserved)):
                 for channel in range(len(lte.level)):
-                    lte.mean_level[subframe, channel, slot] = lte.reserved[subframe, channel, slot] = 0
+                    lte.reserved[subframe, channel, slot] = 0
+                    for part in range(_PARTS):
+                        lte.summed_level[part, subframe, channel, slot] = 0
     schedule(net, net.run.start + SUBFRAME, Event.SUBFRAME_END, 0)
 
 
@@ -114,11 +117,13 @@ def _select(net: Net, lte: Lte, row: int, width: int, window: int, now: int) -> 
     wanted = max(int(np.ceil(CANDIDATE_SHARE * count)), 1)
     claimed, level = net.scratch[:count], net.scratch[count : 2 * count]
     for resource in range(count):
-        subframe = (first + resource // starts) % len(lte.reserved)
+        coming, period = first + resource // starts, len(lte.reserved)
+        subframe, samples = coming % period, ((_PARTS - 1) * _PART + (coming - period) % _PART) // period + 1
         claimed[resource] = level[resource] = 0
         for channel in range(resource % starts, resource % starts + width):
             claimed[resource] = max(claimed[resource], lte.reserved[subframe, channel, slot])
-            level[resource] += lte.mean_level[subframe, channel, slot]
+            for part in range(_PARTS):
+                level[resource] += lte.summed_level[part, subframe, channel, slot] / samples
     threshold = net.config.detect
     while _count_below(claimed, threshold) < wanted:
         threshold *= THRESHOLD_STEP
@@ -247,13 +252,15 @@ def _decode(net: Net, lte: Lte, number: int, now: int) -> None:
 @inner
 def _end_subframe(net: Net, lte: Lte, now: int) -> None:
     """Note what each station sensed. One that was sending sensed nothing, and must avoid this subframe."""
-    subframe, channels = (now // SUBFRAME - 1) % len(lte.reserved), len(lte.level)
+    ended, period, channels = now // SUBFRAME - 1, len(lte.reserved), len(lte.level)
+    subframe, continues = ended % period, ended % _PART >= period
+    summed = lte.summed_level[ended // _PART % _PARTS, subframe]
     for at in range(0, len(net.row), WIDTH):
         deaf, busy = load(lte.sending, at) > 0, fill(0)
         for channel in range(channels):
-            level, mean = load(lte.level[channel], at), load(lte.mean_level[subframe, channel], at)
+            level, before = load(lte.level[channel], at), load(summed[channel], at) if continues else fill(0)
             busy = busy + where(deaf | (level >= net.config.detect), SUBFRAME / channels, 0)
-            store(lte.mean_level[subframe, channel], at, where(deaf, mean, mean + (level - mean) * _NEW_WEIGHT))
+            store(summed[channel], at, before + where(deaf, _UNHEARD, level))
             store(lte.reserved[subframe, channel], at, where(deaf, _UNHEARD, load(lte.announced[channel], at)))
             store(lte.level[channel], at, 0)
             store(lte.announced[channel], at, 0)
