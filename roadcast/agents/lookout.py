@@ -2,15 +2,18 @@
 
 from collections.abc import Container, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from roadcast.base.arrays import Floats, Ints, Rows
+from roadcast.maps.area import Area
 from roadcast.v2x.behaviour import Context
 from roadcast.v2x.messages import Cause, Hazard
 
 UNTIL_WITHDRAWN = 1e9
 """The end of a wish whose owner takes it back."""
+_LOOK_AGAIN_S = 8.0  # a new route that leads into a warned area is noticed this late at most, or on entering it
 
 
 class Ahead(NamedTuple):
@@ -27,7 +30,22 @@ def travel_speed(sim: Context, rows: Rows) -> Floats:
     return speed
 
 
-def warnings_ahead(sim: Context, rows: Rows, causes: Container[Cause], reach_m: Floats) -> Iterator[Ahead]:
+class Elsewhere:
+    """Remembers for a few seconds whose routes miss an area. That is most of those who hear a warning in a city."""
+
+    def __init__(self) -> None:
+        self._known: WeakKeyDictionary[Area, tuple[Ints, Floats]] = WeakKeyDictionary()
+
+    def of(self, area: Area, capacity: int) -> tuple[Ints, Floats]:
+        """By row: the serial of the vehicle whose route missed the area, and when it is to look again."""
+        if area not in self._known or len(self._known[area][0]) != capacity:
+            self._known[area] = np.full(capacity, -1), np.zeros(capacity)
+        return self._known[area]
+
+
+def warnings_ahead(
+    sim: Context, rows: Rows, causes: Container[Cause], reach_m: Floats, elsewhere: Elsewhere | None = None
+) -> Iterator[Ahead]:
     """The warnings of these causes that each vehicle knows of, and that its route enters within its reach."""
     fleet = sim.fleet
     place_of = np.full(fleet.capacity, -1)
@@ -41,12 +59,17 @@ def warnings_ahead(sim: Context, rows: Rows, causes: Container[Cause], reach_m: 
         x, y = fleet.x[rows[places]], fleet.y[rows[places]]
         left, bottom, right, top = hazard.area.shape.bounds
         near = np.hypot(x - x.clip(left, right), y - y.clip(bottom, top)) <= reach_m[places]
-        if not near.any():
+        places, heard = places[near], rows[places[near]]
+        inside = hazard.area.contains(x[near], y[near], fleet.heading[heard])
+        serials, again_s = (elsewhere or Elsewhere()).of(hazard.area, fleet.capacity)
+        due = inside | (serials[heard] != fleet.serial[heard]) | (again_s[heard] <= sim.clock.now)
+        if not due.any():
             continue
-        places = places[near]
-        distance = sim.navigator.distance_to(rows[places], hazard.area)
+        places, heard = places[due], heard[due]
+        distance = sim.navigator.distance_to(heard, hazard.area)
+        serials[heard], again_s[heard] = fleet.serial[heard], sim.clock.now + _LOOK_AGAIN_S * (distance == np.inf)
         # The route knows nothing of the lanes inside junctions.
-        distance[hazard.area.contains(x[near], y[near], fleet.heading[rows[places]]) & (distance < np.inf)] = 0.0
+        distance[inside[due] & (distance < np.inf)] = 0.0
         on_route = distance <= reach_m[places]
         if on_route.any():
             yield Ahead(hazard, places[on_route], distance[on_route])

@@ -12,7 +12,7 @@ from roadcast.agents.autonomy.memory import FILE_NAME
 from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.agents.autonomy.situation import LEVELS, ROAD_CONDITIONS, ROAD_TYPES, Situation
 from roadcast.agents.autonomy.trips import TripLearning
-from roadcast.agents.lookout import UNTIL_WITHDRAWN, travel_speed, warnings_ahead
+from roadcast.agents.lookout import UNTIL_WITHDRAWN, Elsewhere, travel_speed, warnings_ahead
 from roadcast.base.arrays import Floats, Ints, Rows
 from roadcast.cosim.recorder import TIME, VEHICLE, Column
 from roadcast.v2x.behaviour import Context, Service
@@ -54,6 +54,7 @@ class Autonomy(Service):
     def start(self, sim: Context) -> None:
         fleet = sim.fleet
         self._road_types = context.road_types(sim.network)
+        self._elsewhere = Elsewhere()
         self._trips = TripLearning(sim, self.cloas)
         fleet.add_column("preference_weights", np.float64, 0.0, (6,))
         fleet.add_column("chosen_level", np.int64, -1)
@@ -195,7 +196,7 @@ class Autonomy(Service):
         pressure = np.zeros(count)
         speed, nearer = travel_speed(sim, rows), np.where(sim.fleet["_wary"][rows], _WARY, 1.0)
         reach = speed * nearer * (settings.full_weight_s + settings.horizon_s)
-        for hazard, places, distance_m in warnings_ahead(sim, rows, self._responses, reach):
+        for hazard, places, distance_m in warnings_ahead(sim, rows, self._responses, reach, self._elsewhere):
             response, time_s = self._responses[hazard.cause], distance_m / speed[places]
             early_s = np.maximum(time_s / nearer[places] - settings.full_weight_s, 0)
             urgency = 1 - early_s / max(settings.horizon_s, 1e-9)

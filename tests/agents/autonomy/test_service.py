@@ -159,3 +159,14 @@ def test_slowing_down_on_the_approach_does_not_lift_a_warning():
     rig.fleet.speed[:], rig.network.speed_limit[:] = 0, 14
     rig.run(60)
     assert rig.table("level_changes").to_level.tolist() == [4, 2]
+
+
+def test_a_new_route_that_leads_into_a_warned_area_is_noticed_in_time():
+    rig = fleet_of(weight_spread=0)
+    along_the_road, rig.navigator.distance_to = rig.navigator.distance_to, lambda rows, area: np.full(len(rows), np.inf)
+    rig.warn(Cause.SENSORS_DEGRADED, 750, 1000)
+    rig.run(10)
+    assert rig.fleet["chosen_level"][0] == 4
+    rig.navigator.distance_to = along_the_road
+    rig.run(8)
+    assert rig.fleet["chosen_level"][0] == 2
