@@ -37,8 +37,9 @@ class Session:
         self.canvas = Canvas()
         self.controls: solara.Reactive[dict[str, Any]] = solara.reactive({})
         self.first = subject
+        self._opening: list[Message] = []
         self.tab = Tab(subject, self._to_page, opened)
-        self.canvas.on_msg(lambda _, message, __: self.tab.from_page(message))
+        self.canvas.on_msg(lambda _, message, __: self._from_page(message))
 
     def change(self, overrides: dict[str, Any]) -> None:
         if any(self.controls.value.get(key) != value for key, value in overrides.items()):
@@ -49,7 +50,16 @@ class Session:
         self.tab.close()
         self.canvas.close()
 
+    def _from_page(self, message: Message) -> None:
+        # The map may have come before the page was there, and a worker that compiles cannot send it again.
+        if message.get("type") == "hello":
+            for missed in self._opening:
+                self.canvas.send(missed)
+        self.tab.from_page(message)
+
     def _to_page(self, message: Message) -> None:
+        if message["type"] in ("scene", "status"):
+            self._opening = [*(kept for kept in self._opening if kept["type"] != message["type"]), message]
         buffer = message.pop("buffer", None)
         self.canvas.send(message, [buffer] if buffer else None)
         if message["type"] == "scene":

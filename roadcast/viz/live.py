@@ -114,7 +114,7 @@ class Live(Source):
         if name not in sumo.api.vehicle.getIDList():
             return []
         ahead = sumo.api.vehicle.getRoute(name)[max(sumo.api.vehicle.getRouteIndex(name), 0) :]
-        return lines_of(network.shape[[network.edge_number[edge] for edge in ahead]])
+        return lines_of(network.shape[[network.edge_number[edge] for edge in ahead if edge in network.edge_number]])
 
     def events(self) -> Sequence[ShownEvent]:
         return [ShownEvent(event.settings, event.area.shape) for event in self.model.world.events]

@@ -74,9 +74,9 @@ class Playback(Source):
 
     def __init__(self, folder: Path) -> None:
         result = Result(folder)
-        self.scenario, self.journal = result.scenario, Journal()
         if not {"scenery", "trajectories"} <= set(result.tables):
             raise InputError(f"{folder} is not the folder of a single run: it has no scenery and trajectories")
+        self.scenario, self.journal = result.scenario, Journal()
         try:
             self._trajectories = Trajectories(folder / "trajectories.parquet")
             for name in set(TABLES) & set(result.tables):

@@ -46,7 +46,6 @@ class Presenter:
         for key in _CONTROLS:
             part, _, name = key.rpartition(".")
             controls[key] = getattr(getattr(scenario, part) if part else scenario, name)
-        self._sent = {}
         self._send(
             {
                 "type": "scene",
@@ -63,6 +62,9 @@ class Presenter:
                 **source.scene.drawing(),
             }
         )
+
+    def forget_what_was_sent(self) -> None:
+        self._sent = {}
 
     def step(self) -> None:
         if not self.source.finished:

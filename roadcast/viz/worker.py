@@ -68,7 +68,7 @@ class Stage:
                 self._send({"type": "error", "text": self._error})
             time.sleep(TICK_S)
         elif order["type"] == "hello":
-            presenter.show_scene()
+            presenter.forget_what_was_sent()
             presenter.handle(order | {"type": "speed"})
         elif order["type"] == "play":
             presenter.play()
@@ -83,7 +83,12 @@ class Stage:
         presenter = self._presenter = Presenter(self._source_of(subject), self._send, self._speed)
         presenter.show_scene()
         if isinstance(presenter.source, Live):
-            self._send({"type": "status", "text": "Starting. The very first start also compiles for a minute…"})
+            self._send(
+                {
+                    "type": "status",
+                    "text": "Starting. The first start after installing also compiles, for up to a minute…",
+                }
+            )
             presenter.source.begin()
         presenter.show()
 

@@ -86,6 +86,8 @@ def test_a_visitor_drops_glare_sees_what_follows_and_leaves_nothing_behind(brows
             tab.until("view.map.time_s === 0.5")
         tab.page.get_by_text("Monitor", exact=True).click()
         tab.shows("The monitor is off")
+        tab.page.locator(".fleet-connected .v-slider").click()
+        tab.until("view.map.scene.controls['fleet.connected'] === 0.5")
         tab.page.get_by_label("Seed").fill("-1")
         tab.page.keyboard.press("Enter")
         tab.page.locator(".rc-failed", has_text="seed").wait_for()
