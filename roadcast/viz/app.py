@@ -18,6 +18,11 @@ from roadcast.viz.tab import Tab, Worker
 _WEB = Path(__file__).parent / "web"
 _SCRIPTS = ("camera.js", "ground.js", "traffic.js", "map.js", "panel.js", "page.js")
 _RADIOS = {"80211p": "802.11p", "lte-v2x": "LTE-V2X", "simple": "simple", "off": "off"}
+_NOTES = {
+    "live": "A change starts the run again.",
+    "playback": "This is the recording of a finished run. Pick a scenario to run one live.",
+    "attached": "This shows a stand-alone monitor. Nothing is simulated here.",
+}
 
 
 def _web(*names: str) -> str:
@@ -36,6 +41,7 @@ class Session:
     def __init__(self, subject: Subject, opened: Worker | None) -> None:
         self.canvas = Canvas()
         self.controls: solara.Reactive[dict[str, Any]] = solara.reactive({})
+        self.mode = solara.reactive("")
         self.first = subject
         self._opening: list[Message] = []
         self.tab = Tab(subject, self._to_page, opened)
@@ -63,6 +69,7 @@ class Session:
         buffer = message.pop("buffer", None)
         self.canvas.send(message, [buffer] if buffer else None)
         if message["type"] == "scene":
+            self.mode.value = message["mode"]
             self.controls.value = message["controls"] if message["mode"] == "live" else {}
 
 
@@ -125,7 +132,7 @@ def Settings(session: Session) -> None:
         monitor = values["monitor.enabled"]
         solara.Switch(label="Monitor", value=monitor, on_value=lambda on: session.change({"monitor.enabled": on}))
         solara.InputInt("Seed", value=values["seed"], on_value=lambda seed: session.change({"seed": seed}))
-        solara.Text("A change starts the run again.", classes=["rc-note"])
+    solara.Text(_NOTES.get(session.mode.value, ""), classes=["rc-note"])
 
 
 @solara.component

@@ -100,7 +100,9 @@ def _scores(source: Source, values: dict[str, Any]) -> Iterator[Block]:
         allowed = values.get("levels_allowed", (True,) * 3)
         labels = [f"level {level}{'' if may else ', ruled out'}" for level, may in zip((2, 3, 4), allowed, strict=True)]
         bars = _bars(labels, scores.tolist(), int(values["chosen_level"]) - 2, 0, max(np.nanmax(scores), 1), ".2f")
-        yield {"title": f"Score of each level (CLoAS){_as_of(source)}", "bars": bars}
+        unexplained = "levels_allowed" not in values and values["chosen_level"] - 2 != np.nanargmax(scores)
+        text = "A higher score counts only if that level is allowed." if unexplained else ""
+        yield {"title": f"Score of each level (CLoAS){_as_of(source)}", "text": text, "bars": bars}
 
 
 def _threat(source: Source, values: dict[str, Any]) -> Iterator[Block]:

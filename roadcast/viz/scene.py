@@ -36,7 +36,7 @@ class Scene:
         self.unit_names: list[str] = scenery.rows(layer="roadside_unit")["name"].tolist()
         self.units = shapely.get_coordinates(self.shapes("roadside_unit"))
         self._ways = {layer: self.shapes(layer) for layer in ("road", "path")}
-        self.bounds = _padded(shapely.total_bounds(np.concatenate(list(self._ways.values()))), 0.0)
+        self.bounds = _padded(shapely.total_bounds(self._ways["road" if len(self._ways["road"]) else "path"]), 0.0)
 
     def shapes(self, layer: str) -> NDArray[Any]:
         return np.asarray(shapely.from_wkt(self._scenery.rows(layer=layer)["shape"].astype(object)))
