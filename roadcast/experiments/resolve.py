@@ -8,11 +8,13 @@ from sumolib.miscutils import parseTime
 from roadcast.base.errors import InputError
 from roadcast.cosim.clock import Clock, to_ms
 from roadcast.experiments.scenario import DEFAULT_DURATION_S, DEFAULT_STEP_S, Scenario
+from roadcast.infrastructure.settings import Metric, MonitorSettings
 from roadcast.maps.buildings import Buildings, read_buildings
 from roadcast.maps.importers import format_of
 from roadcast.maps.network import Network
 from roadcast.maps.sources import prepare_map
 from roadcast.maps.sumo_tools import files_in, read_configuration
+from roadcast.v2x.messages import Cause
 
 _SUMO_STEP_S = 1.0
 
@@ -55,12 +57,21 @@ def resolve(scenario: Scenario) -> Resolved:
 
     network = Network(files_in(options["net-file"])[0])
     return Resolved(
-        scenario.model_copy(update={"duration": duration, "step": step}),
+        scenario.model_copy(update={"duration": duration, "step": step, "monitor": _monitor_of(scenario)}),
         options,
         Clock(to_ms(step), to_ms(duration), to_ms(scenario.warmup), to_ms(begin)),
         network,
         read_buildings(files_in(options.get("additional-files", "")), network),
     )
+
+
+def _monitor_of(scenario: Scenario) -> MonitorSettings:
+    """With CARLA's cameras it also watches their fine detail, which varies far less than a count of objects."""
+    monitor, carla = scenario.monitor, scenario.carla
+    if not carla.host or not any(rig.camera for rig in carla.sensors) or "fine_detail" in monitor.detector.own_values:
+        return monitor
+    detail = Metric(name="fine_detail", cause=Cause.SENSORS_DEGRADED)
+    return monitor.with_detector(metrics=(*monitor.detector.metrics, detail))
 
 
 def _seconds(options: dict[str, str], name: str, default: float) -> float:

@@ -11,6 +11,7 @@ from roadcast.agents.intersection.settings import IntersectionSettings
 from roadcast.agents.settings import DecisionSettings
 from roadcast.base.errors import InputError
 from roadcast.base.settings import NonNegative, Settings
+from roadcast.cosim.carla.settings import CarlaSettings
 from roadcast.cosim.equipment import FleetSettings
 from roadcast.cosim.events import AnyEvent
 from roadcast.cosim.faults import FaultSettings
@@ -87,6 +88,8 @@ class Scenario(Settings):
     """What is measured and written."""
     sumo: SumoSettings = SumoSettings()
     """How SUMO is started."""
+    carla: CarlaSettings = CarlaSettings()
+    """The CARLA server, and which of its sensors are used."""
 
     @field_validator("step")
     @classmethod

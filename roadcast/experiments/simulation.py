@@ -135,14 +135,20 @@ class Simulation(Model):
             scenario.passive,
         )
         self._cleanup.callback(coupler.close)
-        sensors = Sensors(scenario.sensors, clock, fleet, world, network, buildings, draws)
+        built_in_sensors = Sensors(scenario.sensors, clock, fleet, world, network, buildings, draws)
+        carla = None
+        if scenario.carla.host:
+            from roadcast.experiments.carla import Carla
+
+            carla = Carla(self, coupler, arbiter, built_in_sensors, recorder, folder, self._cleanup)
+        sensors = carla.perception if carla else built_in_sensors
         delay_s = scenario.roadside.backhaul_delay_s
         v2x = V2X(scenario.radio, clock, fleet, draws, recorder, buildings, delay_s, network=network, folder=folder)
         self._cleanup.callback(v2x.close)
         self.sim = Context(self, clock, draws, network, fleet, sensors, coupler.navigator, v2x, arbiter, recorder)
         record_scenery(recorder, network, buildings, self._sites, world.events)
 
-        self.services = self._choose_services(folder)
+        self.services = [*self._choose_services(folder), *([carla] if carla else [])]
         for service in self.services:
             service.start(self.sim)
             self._cleanup.callback(service.finish, self.sim)
@@ -154,6 +160,8 @@ class Simulation(Model):
             *(coupler.read, world.update, sensors.update, v2x.deliver, self._behave, coupler.send),
             *(v2x.launch, coupler.advance, fleet.end_step),
         ]
+        if carla:
+            carla.join(self.phases)
 
     def _choose_services(self, folder: Path) -> list[Service]:
         scenario = self.settings

@@ -29,7 +29,7 @@ BOUNDARY_S = 30.0
 class DemandSettings(Settings):
     """Traffic for a map that has none. A `.sumocfg` keeps its own."""
 
-    vehicles: int | None = Field(default=None, ge=1, le=50_000)
+    vehicles: int | None = Field(default=None, ge=0, le=50_000)
     """How many are on the road at once. By default 6 to a kilometre of lane, but from 10 to 1,000: our assumption."""
     lorry_share: Share = 0.05
     """The share of generated trips that lorries make. Our assumption."""
@@ -50,6 +50,9 @@ def generate_demand(
 
     They are then fixed, so demand does not react to what happens in a run, and runs with one seed can be paired.
     """
+    if settings.vehicles == 0:
+        write_xml(folder / ROUTES, "routes", [])
+        return
     network = Network(net_file)
     lane_km = float(network.length @ network.car_lanes) / 1000
     if not lane_km:

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from roadcast.base.errors import InputError
 from roadcast.maps.driving_side import osm_keeps_left
-from roadcast.maps.sumo_tools import run_tool
+from roadcast.maps.sumo_tools import run_tool, sumo_home
 
 NETWORK = "map.net.xml"
 BUILDINGS = "buildings.poly.xml"
@@ -87,6 +87,11 @@ def import_opendrive(path: Path, left_hand: bool | None, extra: Iterable[str], f
         left_hand = any(element.tag == "road" and element.get("rule") == "LHT" for element in xml_elements(path))
     # The file's own coordinates are kept, so that a place means the same here as in the program that drew it.
     options = [f"--opendrive-files={path}", "--offset.disable-normalization", "--no-turnarounds"]
+    # By SUMO's own types, cars would drive along parking lanes and hard shoulders.
+    closed = [ElementTree.Element("type", id=name, disallow="all") for name in ("parking", "stop")]
+    usual = sumo_home() / "data" / "typemap" / "opendriveNetconvert.typ.xml"
+    options += [f"--type-files={usual},{write_xml(folder / 'lanes.typ.xml', 'types', closed)}"]
+    options += ["--opendrive.curve-resolution=1"]
     _netconvert([*options, f"--lefthand={left_hand}"], extra, folder)
 
 

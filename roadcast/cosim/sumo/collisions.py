@@ -119,9 +119,10 @@ class Collisions:
         )
 
     def _wreck(self, name: str) -> None:
-        if name in self._mirror.vehicles and name not in self._towed_at_ms:
+        row = self._mirror.vehicles.get(name)
+        if row is not None and name not in self._towed_at_ms and not self._fleet["driven_outside"][row]:
             self._towed_at_ms[name] = self._clock.now_ms + self._wreck_ms
-            self._fleet["wrecked"][self._mirror.vehicles[name]] = True
+            self._fleet["wrecked"][row] = True
             self._api.vehicle.setSpeedMode(name, UNCHECKED_SPEED)
             self._api.vehicle.setSpeed(name, 0)
             self._api.vehicle.setLaneChangeMode(name, 0)

@@ -50,8 +50,9 @@ class Coupler:
         clock.step_ms = to_ms(sumo.api.simulation.getDeltaT())
         fleet.add_column("held", bool, False)
         fleet.add_column("wrecked", bool, False)
+        fleet.add_column("driven_outside", bool, False)  # by CARLA, so SUMO gets no commands for it
 
-        mirror = self._mirror = Mirror(sumo, clock, fleet, network)
+        mirror = self.mirror = Mirror(sumo, clock, fleet, network)
         self.navigator = Navigator(clock, fleet, network, draws, mirror)
         self._obstacles = Obstacles(sumo, clock, fleet, network, world, mirror.props, recorder)
         self._blindness = Blindness(sumo, clock, fleet, self._obstacles.bodies)
@@ -68,7 +69,7 @@ class Coupler:
 
     def adopt(self) -> None:
         """Read SUMO before the first step."""
-        self._mirror.adopt()
+        self.mirror.adopt()
         self._settle()
 
     def advance(self) -> None:
@@ -85,7 +86,7 @@ class Coupler:
             return
         self._steps_read = self._steps_taken
         self.catch_up()
-        mirror, counts = self._mirror, self._counts
+        mirror, counts = self.mirror, self._counts
         mirror.read()
         self._collisions.read(self._world.off_road)
         self._delays.read()
@@ -109,11 +110,17 @@ class Coupler:
             self._blindness.send(self._world.missed)
         self._delays.watch()
 
+    def remove(self, name: str) -> None:
+        """Take a vehicle out after `read`, and before the agents' turn."""
+        self._trips.note([self.mirror.vehicles[name]])
+        self.mirror.remove(name)
+        self._arbiter.forget_leavers()
+
     def close(self) -> None:
         """Stop SUMO, which then writes the trips that are still under way."""
         with contextlib.suppress(*self._sumo.failures):  # if SUMO has died, what it wrote until then is still read
             self.read()
-        self._trips.note(self._mirror.vehicles.values())
+        self._trips.note(self.mirror.vehicles.values())
         self._sumo.close()
         self._trips.read_to_end()
 

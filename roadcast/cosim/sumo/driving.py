@@ -62,7 +62,7 @@ class Driving:
     def send(self) -> None:
         fleet = self._fleet
         self._opening.difference_update(fleet.left.tolist())
-        driving = fleet.on_road & (fleet.kind == Kind.MOTOR_VEHICLE)
+        driving = fleet.on_road & (fleet.kind == Kind.MOTOR_VEHICLE) & ~fleet["driven_outside"]
         cap = self._world.speed_limit
         if not self._passive:
             cap = np.minimum(cap, fleet["speed_cap"])

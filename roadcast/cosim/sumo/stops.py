@@ -50,7 +50,7 @@ class Stops:
         for row in fleet.left.tolist():
             self._halts.pop(row, None)
         wanted = ((fleet["stop_order"] > 0) | (fleet["speed_cap"] == 0)) & (fleet.kind == Kind.MOTOR_VEHICLE)
-        wanted &= fleet.alive & ~fleet["wrecked"]
+        wanted &= fleet.alive & ~fleet["wrecked"] & ~fleet["driven_outside"]
         for row, halt in list(self._halts.items()):
             if fleet["wrecked"][row]:
                 del self._halts[row]
