@@ -37,6 +37,7 @@ def main() -> None:
     options = parser.parse_args()
     with StandIn() as server:
         carla = [f"carla.host={server.host}", f"carla.port={server.port}", "carla.world=generate", "carla.timeout_s=60"]
+        carla.append("radio.enabled=false")  # its thread would count as ours
         seconds = (SETTLING_STEPS + options.steps) / 10
         with Simulation(city(options.vehicles, seconds, False, carla + options.set)) as model:
             for _ in range(SETTLING_STEPS):
