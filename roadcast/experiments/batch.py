@@ -34,6 +34,7 @@ CONTENTS = "contents.json"
 RETRIES = 2
 STALL_S = 120.0
 _CONNECT_S = 10
+_CHANGED = "an input file changed while the sweep was running"
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,8 @@ def _submit(client: Client, jobs: Sequence[Job], drafts: Path | None) -> dict[Fu
             # A task, not scattered data, so that the scheduler can make it again when a worker is lost.
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 archive = pack((file, mirrored(file).as_posix()) for file in files)
+                if _has_changed(job):
+                    raise InputError(_CHANGED)
                 packed[files] = client.submit(bytes, archive, key=f"inputs-{uuid4().hex}")
         futures[client.submit(run_from_copies, job, packed[files], **options)] = job
     return futures
@@ -173,13 +176,18 @@ def _ending(future: Future[Ending]) -> Ending:
         return Ending(f"{type(error).__name__}: {error}")
 
 
+def _has_changed(job: Job) -> bool:
+    return not all(map(Path.exists, job.files)) or fingerprint(job.settings, job.files) != job.fingerprint
+
+
 def _store(job: Job, ending: Ending, draft: Path, out: Path) -> Outcome:
     draft.mkdir(parents=True, exist_ok=True)
     if ending.archive:
         unpack(ending.archive, draft)
     error = ending.error
-    if not error and not (all(map(Path.exists, job.files)) and fingerprint(job.settings, job.files) == job.fingerprint):
-        error = "an input file changed while the sweep was running"
+    # A remote run read the copies that were checked when they were packed.
+    if not error and not ending.archive and _has_changed(job):
+        error = _CHANGED
     if not error:
         sizes = {path.name: path.stat().st_size for path in (draft / SUMMARY, *draft.glob("*.parquet"))}
         (draft / CONTENTS).write_text(json.dumps({"format": FORMAT, "bytes": sizes}))
