@@ -10,7 +10,7 @@ import typer
 def command(
     of: Annotated[Literal["scenario", "sweep"], typer.Argument(help="The kind of file.")] = "scenario",
     docs: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write both schemas and the settings reference there instead.")
+        Path | None, typer.Option(metavar="DIR", help="Write both schemas and the reference pages there instead.")
     ] = None,
 ) -> None:
     """Print the JSON Schema of scenario or sweep files, for completion and checks in an editor."""

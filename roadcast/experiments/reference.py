@@ -1,4 +1,4 @@
-"""The JSON Schemas and the settings reference, generated from the settings classes."""
+"""The JSON Schemas and the references of settings and tables, generated from the code."""
 
 import inspect
 import json
@@ -13,6 +13,11 @@ from pydantic_core import to_jsonable_python
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.settings_errors import leaf_types, models_among
 from roadcast.experiments.sweep_settings import Sweep
+from roadcast.cosim.recorder import Column, Discard, Table
+from roadcast.experiments.catalogue import built_in_scenarios
+from roadcast.experiments.simulation import Simulation
+from roadcast.experiments.yaml_input import read_yaml
+from roadcast.v2x.behaviour import App
 from roadcast.maps.places import Place
 
 FILES: dict[str, type[BaseModel]] = {"scenario": Scenario, "sweep": Sweep}
@@ -73,8 +78,29 @@ def settings_reference() -> str:
     return "\n\n".join([head, *parts]) + "\n"
 
 
+class _Declarations(Discard):
+    def __init__(self) -> None:
+        self.sections: dict[str, str] = {}
+
+    def table(self, name: str, meaning: str, /, **columns: Column) -> Table:
+        rows = [f"| `{key}` | {column.type.__name__} | {column.meaning} |" for key, column in columns.items()]
+        self.sections[name] = "\n".join([f"## `{name}`\n\n{meaning}\n\n| Column | Type | Meaning |\n|---|---|---|", *rows])
+        return self
+
+
+def tables_reference() -> str:
+    """Every table that a built-in scenario declares. Each is started and takes no step."""
+    declarations = _Declarations()
+    for name, path in built_in_scenarios().items():
+        if "carla" not in read_yaml(path).data:
+            Simulation(Scenario.load(name), [App]).start(recorder=declarations).close()
+    head = "# A run's tables\n\nGenerated from their declarations by `roadcast schema --docs docs`."
+    return "\n\n".join([head, *(text for _, text in sorted(declarations.sections.items()))]) + "\n"
+
+
 def write_reference(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "settings.md").write_text(settings_reference(), "utf-8")
+    (folder / "tables.md").write_text(tables_reference(), "utf-8")
     for name in FILES:
         (folder / f"{name}.schema.json").write_text(json.dumps(json_schema(name), indent=1) + "\n", "utf-8")

@@ -170,7 +170,8 @@ def test_a_changed_input_is_run_again_and_the_earlier_tables_are_kept(tmp_path):
     assert pd.read_csv(tmp_path / "out" / "earlier-1" / "runs.csv")["fastest_mean"][0] == first["fastest_mean"][0]
 
 
-def test_runs_that_fail_are_recorded_as_text_and_stop_no_other(tmp_path):
+def test_runs_that_fail_are_recorded_as_text_and_stop_no_other(undisturbed, tmp_path):
+    # After `undisturbed`, no kernel is still to be compiled, which would look like a hang.
     moods = ["hang", "quit", "=$x^$<b>", "calm"]
     text = f"name: <i>x</i>\nscenario: scenario.yaml\nvary: {{apps.0.settings.mood: {moods}}}\nseeds: 1\nretries: 0\n"
     result = sweep_of(write_project(tmp_path, text + "stall_s: 5\nmetrics: [collisions]"), tmp_path / "out", report=True)

@@ -27,6 +27,7 @@ _AT_WORK = ("running", "paused", "closing_gracefully")
 _SETUP_PATIENCE = 10
 """Building a map and compiling kernels may take this many times as long as a step may, and at least ten minutes."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # Arrow's allocator would start one before the fork
 _SEARCH_PATH = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
 """As it was before any app's folder joined it, so that a run finds no other scenario's modules."""
 
@@ -96,7 +97,7 @@ def _new_launcher() -> Launcher:
         [sys.executable, "-P", "-u", "-m", child.__name__],
         stdin=subprocess.PIPE,
         bufsize=0,
-        env=_ONE_THREAD | os.environ | {"PYTHONPATH": _SEARCH_PATH},
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": _SEARCH_PATH},
         start_new_session=True,
     )
 
