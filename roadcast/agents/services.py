@@ -6,6 +6,7 @@ from roadcast.agents.autonomy.service import Autonomy
 from roadcast.agents.caution import Caution
 from roadcast.agents.driver import Drivers
 from roadcast.agents.gearbox.service import Gearboxes
+from roadcast.agents.heeding import Heeding
 from roadcast.agents.rerouting import Rerouting
 from roadcast.agents.settings import DecisionSettings
 from roadcast.agents.threat.service import Threat
@@ -21,6 +22,8 @@ def built_in(settings: DecisionSettings, folder: Path | None = None) -> list[Ser
         services.append(Threat(settings.threat))
     if settings.caution.enabled:
         services.append(Caution(settings.caution))
+    if settings.heeding.enabled:
+        services.append(Heeding(settings.heeding))
     if settings.rerouting.enabled:
         services.append(Rerouting(settings.rerouting))
     if settings.gearbox.share:

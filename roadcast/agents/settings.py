@@ -4,6 +4,7 @@ from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.agents.caution import CautionSettings
 from roadcast.agents.driver import DriverSettings
 from roadcast.agents.gearbox.service import GearboxSettings
+from roadcast.agents.heeding import HeedingSettings
 from roadcast.agents.prediction.cut_in import CutInSettings
 from roadcast.agents.rerouting import ReroutingSettings
 from roadcast.agents.threat.settings import ThreatSettings
@@ -21,6 +22,8 @@ class DecisionSettings(Settings):
     """Whether to continue, re-route, pull over or stop at once."""
     caution: CautionSettings = CautionSettings()
     """Speed in poor visibility and on slippery roads."""
+    heeding: HeedingSettings = HeedingSettings()
+    """Slowing for warnings of stopped and hard-braking vehicles."""
     rerouting: ReroutingSettings = ReroutingSettings()
     """Detours around warned areas."""
     route_cost: InputPath | None = None

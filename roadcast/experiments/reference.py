@@ -10,15 +10,15 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
-from roadcast.experiments.scenario import Scenario
-from roadcast.experiments.settings_errors import leaf_types, models_among
-from roadcast.experiments.sweep_settings import Sweep
 from roadcast.cosim.recorder import Column, Discard, Table
 from roadcast.experiments.catalogue import built_in_scenarios
+from roadcast.experiments.scenario import Scenario
+from roadcast.experiments.settings_errors import leaf_types, models_among
 from roadcast.experiments.simulation import Simulation
+from roadcast.experiments.sweep_settings import Sweep
 from roadcast.experiments.yaml_input import read_yaml
-from roadcast.v2x.behaviour import App
 from roadcast.maps.places import Place
+from roadcast.v2x.behaviour import App
 
 FILES: dict[str, type[BaseModel]] = {"scenario": Scenario, "sweep": Sweep}
 _TYPES = {"number": "number", "integer": "whole number", "string": "text", "boolean": "true or false"}
@@ -43,7 +43,8 @@ def _describe(schema: dict[str, Any]) -> str:
 
 
 def _sections(cls: type[BaseModel], path: str, title: str) -> Iterator[str]:
-    schema, inner = cls.model_json_schema(), []
+    whole, inner = cls.model_json_schema(), []
+    schema = whole.get("anyOf", [whole])[-1]  # A class may also have a short form, which comes first.
     lines = [f"## {title}", "", *([inspect.cleandoc(cls.__doc__), ""] if cls.__doc__ else [])]
     lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|"]
     for name, field in cls.model_fields.items():
@@ -84,7 +85,9 @@ class _Declarations(Discard):
 
     def table(self, name: str, meaning: str, /, **columns: Column) -> Table:
         rows = [f"| `{key}` | {column.type.__name__} | {column.meaning} |" for key, column in columns.items()]
-        self.sections[name] = "\n".join([f"## `{name}`\n\n{meaning}\n\n| Column | Type | Meaning |\n|---|---|---|", *rows])
+        self.sections[name] = "\n".join(
+            [f"## `{name}`\n\n{meaning}\n\n| Column | Type | Meaning |\n|---|---|---|", *rows]
+        )
         return self
 
 

@@ -5,7 +5,8 @@ from tests import roads
 
 
 @pytest.mark.parametrize(
-    "name", ["map.net.xml", "map.rou.xml", "included.xml", "extra.xml", "units.csv", "app.py", "helper.py", "data/a.txt"]
+    "name",
+    ["map.net.xml", "map.rou.xml", "included.xml", "extra.xml", "units.csv", "app.py", "helper.py", "data/a.txt"],
 )
 def test_a_change_to_any_file_that_a_run_reads_changes_its_fingerprint(tmp_path, name):
     road = roads.straight(tmp_path, "", additional='<include href="included.xml"/>')

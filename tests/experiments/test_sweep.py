@@ -59,9 +59,15 @@ SWEEP = "scenario: scenario.yaml\nvary:\n  fleet.automated: [0, 1]\nseeds: 2\nme
 
 
 def write_project(folder, sweep=SWEEP):
+    (folder / "trouble").mkdir()
     traffic = '<flow id="f" route="road" end="60" period="2" departSpeed="random"/>'
     roads.straight(folder / "in" / "map", traffic, length=300)
-    files = {"scenario.yaml": SCENARIO % folder, "probe.py": APP, "helper.py": "FACTOR = 1\n", "sweep.yaml": sweep}
+    files = {
+        "scenario.yaml": SCENARIO % (folder / "trouble"),
+        "probe.py": APP,
+        "helper.py": "FACTOR = 1\n",
+        "sweep.yaml": sweep,
+    }
     for name, text in files.items():
         (folder / "in" / name).write_text(text)
     return folder / "in" / "sweep.yaml"
@@ -109,10 +115,10 @@ def test_a_sweep_gives_a_row_for_each_run_with_means_differences_and_plots(undis
 
 def test_a_sweep_that_is_killed_and_crashes_ends_as_an_undisturbed_one(undisturbed, tmp_path):
     path, out = write_project(tmp_path), tmp_path / "out"
-    (tmp_path / "wait").touch()
+    (tmp_path / "trouble" / "wait").touch()
     with subprocess.Popen([sys.executable, "-m", "roadcast", "sweep", path, "--out", out, "--jobs", "1"]) as command:
         try:
-            wait_for(lambda: (tmp_path / "waiting").exists() and list(out.glob("runs/[!.]*")))
+            wait_for(lambda: (tmp_path / "trouble" / "waiting").exists() and list(out.glob("runs/[!.]*")))
             family = psutil.Process(command.pid).children(recursive=True)
         finally:
             command.kill()
@@ -120,9 +126,9 @@ def test_a_sweep_that_is_killed_and_crashes_ends_as_an_undisturbed_one(undisturb
     done = {file: file.stat().st_mtime_ns for file in out.glob("runs/[!.]*/summary.json")}
     assert 0 < len(done) < 4
 
-    (tmp_path / "crash").touch()
+    (tmp_path / "trouble" / "crash").touch()
     pd.testing.assert_frame_equal(numbers(sweep_of(path, out)), numbers(undisturbed))
-    assert not (tmp_path / "crash").exists()
+    assert not (tmp_path / "trouble" / "crash").exists()
     assert done == {file: file.stat().st_mtime_ns for file in done}
     assert not list(out.glob("runs/.drafts*"))
 
@@ -131,9 +137,13 @@ def test_workers_need_no_input_folder_and_one_may_be_lost(undisturbed, tmp_path)
     path = write_project(tmp_path)
     configuration = path.parent / "map" / "map.sumocfg"
     configuration.write_text(configuration.read_text().replace("map.net", str(configuration.parent / "map.net")))
-    (tmp_path / "wait").touch()
+    (tmp_path / "trouble" / "wait").touch()
+    note = tmp_path / "trouble" / "waiting"
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=0, processes=False, protocol="tcp", **loopback) as cluster, ThreadPoolExecutor() as pool:
+    with (
+        LocalCluster(n_workers=0, processes=False, protocol="tcp", **loopback) as cluster,
+        ThreadPoolExecutor() as pool,
+    ):
 
         def start_worker():
             options = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard --no-nanny --nthreads 1"
@@ -146,8 +156,8 @@ def test_workers_need_no_input_folder_and_one_may_be_lost(undisturbed, tmp_path)
         hidden = shutil.move(path.parent, tmp_path / "hidden")
         with start_worker() as worker:
             try:
-                wait_for(lambda: (tmp_path / "waiting").exists() and (tmp_path / "waiting").read_text())
-                orphan = psutil.Process(int((tmp_path / "waiting").read_text()))
+                wait_for(lambda: sweeping.done() or (note.exists() and note.read_text()))
+                orphan = psutil.Process(int(note.read_text()))
             finally:
                 worker.kill()
         wait_for(lambda: has_ended(orphan))
@@ -174,11 +184,15 @@ def test_runs_that_fail_are_recorded_as_text_and_stop_no_other(undisturbed, tmp_
     # After `undisturbed`, no kernel is still to be compiled, which would look like a hang.
     moods = ["hang", "quit", "=$x^$<b>", "calm"]
     text = f"name: <i>x</i>\nscenario: scenario.yaml\nvary: {{apps.0.settings.mood: {moods}}}\nseeds: 1\nretries: 0\n"
-    result = sweep_of(write_project(tmp_path, text + "stall_s: 5\nmetrics: [collisions]"), tmp_path / "out", report=True)
+    result = sweep_of(
+        write_project(tmp_path, text + "stall_s: 5\nmetrics: [collisions]"), tmp_path / "out", report=True
+    )
     runs = pd.read_csv(result.folder / "runs.csv")
     assert runs["status"].tolist() == ["failed", "failed", "failed", "finished"]
     assert runs["apps.0.settings.mood"][2] == "'=$x^$<b>"
-    for error, cause in zip(runs["error"], ("hung", "ended early", "Probe.on_step failed on 'f.0' at 4 s"), strict=False):
+    for error, cause in zip(
+        runs["error"], ("hung", "ended early", "Probe.on_step failed on 'f.0' at 4 s"), strict=False
+    ):
         assert cause in error
     assert Result(result.folder / runs["folder"][2]).table("trajectories")["time_s"].max() == 4
 
@@ -214,6 +228,9 @@ def test_a_bad_sweep_is_refused_before_anything_starts(tmp_path, text, message):
 
 def test_a_folder_that_holds_something_else_is_left_alone(undisturbed, tmp_path):
     path = write_project(tmp_path)
-    for folder, message in ((path.parent, "not empty"), (undisturbed.folder / undisturbed.runs["folder"][0], "not a sw")):
+    for folder, message in (
+        (path.parent, "not empty"),
+        (undisturbed.folder / undisturbed.runs["folder"][0], "not a sw"),
+    ):
         with pytest.raises(InputError, match=message):
             sweep_of(path, folder)

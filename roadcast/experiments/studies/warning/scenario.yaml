@@ -15,4 +15,3 @@ events:
     start: 120
     place: {edge: eastbound, from_m: 2300}
     connected: true
-apps: ["roadcast.experiments.warning_response:SlowForWarnings"]
