@@ -7,8 +7,7 @@ from roadcast.agents.intersection.motion import (
     USUAL_BRAKING,
     bell,
     free_density,
-    needed_for_turn,
-    slowing_density,
+    going_density,
 )
 from roadcast.agents.intersection.particles import prior
 from roadcast.agents.intersection.state import BRAKE
@@ -30,10 +29,9 @@ def update(model: Record, track: Record, courses: Records, elapsed_s: float, bef
     free, best_fit = free_density(seen.acceleration, model.acceleration), 0.0
     for k in range(track.count):
         course = courses[track.first + k]
-        needed = needed_for_turn(course, track.place[k], seen.speed)
-        density = free
-        if needed:
-            density = slowing_density(seen.acceleration, before, needed, USUAL_BRAKING, free, model.acceleration)
+        density = going_density(
+            model, course, track.place[k], seen.speed, seen.acceleration, before, USUAL_BRAKING, free
+        )
         odds[course.turn] = prior(model, course)
         emitted[course.turn] = max(emitted[course.turn], track.fit[k] * density)
         best_fit = max(best_fit, track.fit[k])

@@ -12,7 +12,10 @@ PULLING_AWAY = 1.8
 HALTED = 1.5  # m/s; a rolling stop counts as a stop
 AT_LINE_M = 3.5
 _BRAKING_SEEN = -2.0
-_SLACK_M = 0.5
+_BRAKING_BEGUN = -1.5
+_EMERGENCY = -5.0
+_LEAST_ROOM_M = 0.5
+_TURN_SPEED_SPREAD = 0.12
 
 
 @kernel
@@ -28,24 +31,48 @@ def bell(value: float, spread: float) -> float:
 @kernel
 def free_density(acceleration: float, noise: float) -> float:
     """Of the acceleration of a driver with nothing to brake for at the junction. There may be a vehicle ahead."""
-    return 0.75 * bell(acceleration, math.hypot(0.6, noise)) + 0.25 * bell(acceleration, math.hypot(2.2, noise))
+    return 0.75 * bell(acceleration, math.sqrt(0.6**2 + noise**2)) + 0.25 * bell(
+        acceleration, math.sqrt(2.2**2 + noise**2)
+    )
 
 
 @kernel
-def slowing_density(acceleration: float, before: float, needed: float, late: float, free: float, noise: float) -> float:
-    """Of the acceleration of a driver who would have to brake at `needed`. The more that is, the likelier they do."""
-    braking = 0.9 if before < _BRAKING_SEEN else 0.99 * logistic((needed - late) / 0.35)
-    shortfall = min(needed, HARDEST_BRAKING) + acceleration
-    match = math.exp(-0.5 * shortfall**2 / (0.64 + noise**2))
-    # Braking harder than needed does not speak against the intention.
-    return braking * 0.35 * (match if shortfall > 0 else 0.3 + 0.7 * match) + (1 - braking) * free
+def _slowing_density(
+    acceleration: float, before: float, least: float, most: float, spread: float, late: float, free: float
+) -> float:
+    """Of the acceleration of a driver who would have to brake at between `least` and `most`, and does from `late`."""
+    braking = 0.99 * logistic((0.5 * (least + most) - late) / 0.3)
+    wanted = min(max(-acceleration, min(least, HARDEST_BRAKING)), most)
+    match = 0.85 * bell(wanted + acceleration, spread)
+    if -acceleration > wanted:
+        match += 0.05  # Braking harder than needed says little against the intention.
+    if before < _BRAKING_SEEN:
+        braking = max(braking, 0.9)
+    elif acceleration < _BRAKING_BEGUN:
+        match = max(match, 0.15)  # The brakes take a moment to bite.
+    return braking * match + (1 - braking) * free
 
 
 @kernel
-def needed_for_turn(course: Record, front: float, speed: float) -> float:
-    if course.turn == Turn.STRAIGHT.value or front > 0:
-        return 0.0
-    return float(max(speed**2 - course.turn_speed**2, 0.0) / (2 * max(-front, 1.0)))
+def going_density(
+    model: Record,
+    course: Record,
+    front: float,
+    speed: float,
+    acceleration: float,
+    before: float,
+    late: float,
+    free: float,
+) -> float:
+    """Of the acceleration of a driver who takes a course without stopping. Each has their own speed for a turn."""
+    top, distance = course.turn_speed, max(-front, 1.0)
+    if course.turn == Turn.STRAIGHT.value or front > 1 or speed < 0.7 * top:
+        return free
+    spread = math.sqrt(model.acceleration**2 + model.braking_spread**2 + (_TURN_SPEED_SPREAD * top**2 / distance) ** 2)
+    needed = (speed**2 - top**2) / (2 * distance)
+    if before < _BRAKING_SEEN:
+        needed = max(needed, USUAL_BRAKING - spread)
+    return _slowing_density(acceleration, before, needed, needed, min(spread, 1.2), late, free)
 
 
 @kernel
@@ -54,19 +81,22 @@ def densities(
 ) -> tuple[float, float]:
     """The density of an observed acceleration if the driver means to go, and if they mean to stop."""
     target = 0.0 if track.obliged[particle.course] > 0.5 else course.wait_m
-    speed, noise = particle.speed, model.acceleration
+    front, speed, late = float(particle.front), float(particle.speed), model.late_braking
+    spread = math.sqrt(model.acceleration**2 + model.braking_spread**2)
     if track.halt_m - particle.error > target - AT_LINE_M:
         going = 0.5 * (free + bell(acceleration - PULLING_AWAY, 1.0))
-        return going, slowing_density(acceleration, -np.inf, speed**2 / (2 * _SLACK_M), 0.0, free, noise)
-    needed = speed**2 / (2 * (max(target - particle.front, 0.0) + _SLACK_M))
-    for_turn = needed_for_turn(course, particle.front, speed)
-    going = slowing_density(acceleration, before, for_turn, model.late_braking, free, noise) if for_turn else free
-    return going, slowing_density(acceleration, before, needed, model.late_braking, free, noise)
+        needed = speed**2 / (2 * _LEAST_ROOM_M)
+        return going, _slowing_density(acceleration, -np.inf, needed, needed, spread, 0.0, free)
+    # A waiting place inside the junction leaves no room to overshoot.
+    most = speed**2 / (2 * max(target - front, _LEAST_ROOM_M))
+    least = most if target else speed**2 / (2 * max(model.overshoot_m - front, _LEAST_ROOM_M))
+    going = going_density(model, course, front, speed, acceleration, before, late, free)
+    return going, _slowing_density(acceleration, before, least, most, spread, late, free)
 
 
 @kernel
 def travel_s(course: Record, front: float, speed: float, acceleration: float, place: float) -> float:
-    """How long a driver who goes on takes to a place. They slow for a turn, and otherwise keep their acceleration."""
+    """How long a driver who goes on takes to a place. They slow for a turn, or keep gaining speed or braking hard."""
     distance, top = place - front, course.turn_speed
     if distance <= 0:
         return 0.0
@@ -78,7 +108,7 @@ def travel_s(course: Record, front: float, speed: float, acceleration: float, pl
         gaining_m = min(distance, (top**2 - speed**2) / (2 * acceleration))
         reached = math.sqrt(speed**2 + 2 * acceleration * gaining_m)
         return float(2 * gaining_m / (speed + reached) + (distance - gaining_m) / top)
-    if acceleration < _BRAKING_SEEN and course.turn == Turn.STRAIGHT.value:
+    if acceleration < _EMERGENCY:
         squared = speed**2 + 2 * acceleration * distance
         return 2 * distance / (speed + math.sqrt(squared)) if squared > 0 else np.inf
     return distance / max(speed, 1e-3)

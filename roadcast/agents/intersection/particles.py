@@ -58,10 +58,11 @@ def update(
     seen, count, fresh = track.seen, len(particles), track.updates == 0
     kept = 0.0 if fresh else math.exp(-elapsed_s / model.drift_s)
     drift = model.position_m * math.sqrt(1 - kept**2)
-    free, total, odds, fit = free_density(seen.acceleration, model.acceleration), 0.0, 0.0, 0.0
+    free, total, odds, fit = free_density(track.acceleration, model.acceleration), 0.0, 0.0, 0.0
     for k in range(track.count):
         odds += prior(model, courses[track.first + k])
         fit += prior(model, courses[track.first + k]) * track.fit[k]
+    power = 1.0 if fresh else min(elapsed_s / model.evidence_s, 1.0)
     counter = int(seen.time * 1000) * (count + 1)
     for i in range(count):
         word, particle = bits(model.stream, key, counter + i), particles[i]
@@ -80,11 +81,11 @@ def update(
         particle.acceleration = track.acceleration + _ACCELERATION_SPREAD * normal(word, 4)
         going, violating = intend(model, particle.going, expected)
         course = courses[track.first + particle.course]
-        if_going, if_stopping = densities(model, track, course, particle, seen.acceleration, before, free)
+        if_going, if_stopping = densities(model, track, course, particle, track.acceleration, before, free)
         evidence = going * if_going + (1 - going) * if_stopping + 1e-30
         particle.going, particle.violating = going * if_going / evidence, violating * if_going / evidence
         spare[i] = particle
-        total += weight * evidence
+        total += weight * evidence**power
         weights[i] = total
     _resample(particles, spare, weights, uniform(bits(model.stream, key, counter + count), 0))
     track.updates += 1

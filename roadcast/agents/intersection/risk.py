@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from roadcast.agents.intersection.expectation import gives_way
-from roadcast.agents.intersection.motion import AT_LINE_M, HALTED, USUAL_BRAKING, travel_s
+from roadcast.agents.intersection.motion import AT_LINE_M, HALTED, HARDEST_BRAKING, USUAL_BRAKING, travel_s
 from roadcast.agents.intersection.preposterior import avoidance, postpones, value_of_next_beacon
 from roadcast.agents.intersection.tracking import follow
 from roadcast.base.arrays import Floats, Ints, kernel
 from roadcast.maps.junctions import Light, Record, Records
 
 HORIZON_S = 4.0
-_MARGIN_S = 0.3
 _JOINING_M, _JOINED_M = 3.0, 10.0
 _NEAR_M, _QUEUED_M = 10.0, 6.0
 
@@ -48,7 +47,7 @@ def _passage(course: Record, conflict: Record, particle: Record, length: float) 
     """When the front reaches a conflict and the rear clears it; for a merge, the same some way down the new road."""
     front, speed, acceleration = float(particle.front), float(particle.speed), float(particle.acceleration)
     leave_m = conflict.enter_m + _JOINING_M if conflict.merges else conflict.leave_m
-    enters = travel_s(course, front, speed, acceleration, conflict.enter_m)
+    enters = travel_s(course, front, speed, acceleration if course.turn else max(acceleration, 0.0), conflict.enter_m)
     leaves = travel_s(course, front, speed, acceleration, leave_m + length)
     if not conflict.merges:
         return enters, leaves, enters, leaves
@@ -58,7 +57,9 @@ def _passage(course: Record, conflict: Record, particle: Record, length: float) 
 
 
 @kernel
-def _collides(own: Record, mine: Record, other: Record, theirs: Record, courses: Records, conflicts: Records) -> bool:
+def _collides(
+    own: Record, mine: Record, other: Record, theirs: Record, courses: Records, conflicts: Records, margin_s: float
+) -> bool:
     """Whether two particles collide if both go on."""
     a, b = own.first + mine.course, other.first + theirs.course
     conflict = conflicts[courses[a].conflicts + b]
@@ -68,9 +69,15 @@ def _collides(own: Record, mine: Record, other: Record, theirs: Record, courses:
     them = _passage(courses[b], conflicts[courses[b].conflicts + a], theirs, other.seen.length)
     if max(me[0], them[0]) > HORIZON_S or min(me[3], them[3]) == 0:
         return False
-    i_am_first = (me[1] == 0 or me[1] + _MARGIN_S < them[0]) and me[3] + _MARGIN_S < them[2]
-    they_are_first = (them[1] == 0 or them[1] + _MARGIN_S < me[0]) and them[3] + _MARGIN_S < me[2]
+    i_am_first = (me[1] == 0 or me[1] + margin_s < them[0]) and me[3] + margin_s < them[2]
+    they_are_first = (them[1] == 0 or them[1] + margin_s < me[0]) and them[3] + margin_s < me[2]
     return not (i_am_first or they_are_first)
+
+
+@kernel
+def _goes(particle: Record, conflict_m: float) -> float:
+    """The chance of reaching a conflict: by intention, or because it is too late to stop."""
+    return 1.0 if particle.speed**2 > 2 * HARDEST_BRAKING * (conflict_m - particle.front) else float(particle.going)
 
 
 @kernel
@@ -86,14 +93,16 @@ def _weigh(
         # Resampling leaves like particles side by side, so each is paired with a distant one.
         j = i * 7919 % count
         mine, theirs = clouds[0, i], clouds[slot, j]
-        if _collides(own, mine, other, theirs, courses, conflicts):
-            weight = mine.violating * theirs.going + theirs.violating * (mine.going - mine.violating)
-            room_m = conflicts[courses[own.first + mine.course].conflicts + other.first + theirs.course].enter_m
+        if _collides(own, mine, other, theirs, courses, conflicts, model.margin_s):
+            a, b = own.first + mine.course, other.first + theirs.course
+            room_m = conflicts[courses[a].conflicts + b].enter_m
+            i_go, they_go = _goes(mine, room_m), _goes(theirs, conflicts[courses[b].conflicts + a].enter_m)
+            weight = mine.violating * they_go + theirs.violating * (i_go - mine.violating)
             motion = room_m - mine.front, float(mine.speed), float(mine.acceleration)
             now = avoidance(*motion, scene.delay_s, model.braking)
             cost += weight * (now - avoidance(*motion, scene.delay_s + model.dt, model.braking)) / count
             hazard, helped = hazard + weight / count, helped + weight * now
-            collides[i if at_fault else j] = theirs.going if at_fault else mine.going
+            collides[i if at_fault else j] = they_go if at_fault else i_go
     if hazard > scene.hazard:
         scene.hazard, scene.rival, scene.at_fault, scene.can_help = hazard, slot, at_fault, helped > 0
         if hazard > model.threshold:

@@ -26,6 +26,12 @@ class IntentionSettings(Settings):
     """How much likelier going straight on is than any one turn, before any evidence."""
     late_braking: Positive = 4.6
     """Once stopping needs this many m/s2, half of those who mean to stop are taken to be braking."""
+    braking_spread: Positive = 0.3
+    """How far, in m/s2, a driver's braking strays from what the stop or the turn needs."""
+    overshoot_m: NonNegative = 2.0
+    """How far past the stop line a driver may mean to stop."""
+    evidence_s: Positive = 0.5
+    """Beacons within this time repeat each other, so together they weigh the particles as one does."""
     particles: int = Field(64, ge=8, le=2048)
     """For each vehicle that a vehicle follows."""
 
@@ -60,6 +66,8 @@ class IntersectionSettings(Settings):
     """What raises the alarm: a likely collision with a driver who defies the rules, or a short time to collision."""
     threshold: Chance = 0.5
     """The chance of such a collision that is worth an alarm. A false alarm costs threshold / (1 - threshold) misses."""
+    margin_s: NonNegative = 0.1
+    """Two vehicles are taken to collide unless one clears the conflict this long before the other reaches it."""
     ttc_s: Positive = 2.0
     """The time to collision that raises the alarm with `ttc`."""
     postpone: bool = True

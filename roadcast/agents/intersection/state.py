@@ -47,6 +47,7 @@ PARTICLE = record_type(f4="error front speed acceleration going violating", i4="
 `going` is P(intends to go), and `violating` P(intends to go and is expected to stop)."""
 MODEL = record_type(
     f8="compliance defiance course_persistence critical_gap_s gap_spread_s straight_odds late_braking "
+    "braking_spread overshoot_m evidence_s margin_s "
     "threshold braking range_m coast_s guard_s position_m drift_s heading speed acceleration dt",
     u8="stream",
 )

@@ -79,7 +79,7 @@ def _sight(model: Record, scene: Record, track: Record, seen: Record, own: bool,
         track.fit[k] = math.exp(-0.25 * misfit) + 1e-6
         if misfit < least:
             least, front, end = misfit, track.place[k], course.length_m
-    smoothing = _SMOOTHING if track.updates and abs(seen.acceleration - track.acceleration) < 1.5 else 0.0
+    smoothing = _SMOOTHING if track.updates and abs(seen.acceleration - track.acceleration) < 1.0 else 0.0
     track.acceleration = smoothing * track.acceleration + (1 - smoothing) * seen.acceleration
     track.speed = max(seen.speed, 0.0)
     if seen.speed < HALTED:

@@ -50,9 +50,17 @@ SAFETY_MIX: Mix = {
     "runs ahead": (0.06, 1.0, 3.5),
     "runs behind": (0.06, -3.5, -1.0),
 }
-COLLISION_MIX: Mix = {"runs": (0.6, -0.5, 0.5), "overlooks": (0.4, -0.5, 0.5)}
 COMMIT_MIX: Mix = {"overlooks": (1.0, -2.0, 2.5)}
 COMMIT_MANOEUVRES = (0.61, 0.13, 0.13, 0.13)
+QUIET: dict[str, Any] = {
+    "fleet": {"automated": 0},
+    "radio": {"beacon_hz": 10, "warnings": {"hard_braking_m_s2": None, "stopped_s": None}},
+    "monitor": {"enabled": False},
+    "decisions": {part: {"enabled": False} for part in ("autonomy", "caution", "rerouting")}
+    | {"threat": {"method": "none"}},
+    "record": {"trajectory_period_s": None},
+}
+"""Settings that leave beacons as the only messages, and SUMO's drivers to themselves."""
 
 
 class Roads:
@@ -167,17 +175,11 @@ def scenario_of(roads: Roads, encounters: pd.DataFrame, seed: int, settings: Map
         "step": 0.1,
         "duration": float(encounters["start_s"].max()) + WAVE_S,
         "seed": seed,
-        "fleet": {"automated": 0},
-        "radio": {"beacon_hz": 10, "warnings": {"hard_braking_m_s2": None, "stopped_s": None}},
         "roadside": {"placement": "none"},
-        "monitor": {"enabled": False},
-        "decisions": {part: {"enabled": False} for part in ("autonomy", "caution", "rerouting")}
-        | {"threat": {"method": "none"}},
-        "record": {"trajectory_period_s": None},
         "violations": {"vehicles": violators, "noticed_after_s": WAVE_S},
         "sumo": {"wreck_s": 0, "args": ["--collision.check-junctions", "true"]},
     }
-    return build_settings(Scenario, fixed, settings)
+    return build_settings(Scenario, QUIET | fixed, settings)
 
 
 def _vehicle(

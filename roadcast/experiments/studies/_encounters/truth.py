@@ -125,7 +125,7 @@ class Outcomes:
         return (brakes < self.crash_step[:, None]) & (front + speed**2 / (2 * BRAKING) < self.conflicts["enter_m"])
 
     def avoided_in(self, treated: "Outcomes") -> Any:
-        """For each dangerous encounter. SUMO's dawdling differs between runs, so a miss without an alarm is no credit."""
+        """For each dangerous encounter. SUMO dawdles anew in each run, so a miss without an alarm earns nothing."""
         saved = ~treated.dangerous & treated.alarmed(treated.seen["intersection_alarm"] > 0)
         return pd.Series(saved, treated.encounters.index)[self.encounters.index[self.dangerous]].to_numpy()
 
@@ -136,3 +136,13 @@ def share(name: str, hits: Any) -> dict[str, Any]:
         return {name: None, f"{name}_interval": None}
     interval = binomtest(int(np.sum(hits)), len(hits)).proportion_ci(method="wilson")
     return {name: float(np.mean(hits)), f"{name}_interval": [round(interval.low, 4), round(interval.high, 4)]}
+
+
+def shares_table(metrics: Mapping[str, Any]) -> pd.DataFrame:
+    """The metrics that have an interval."""
+    rows = [
+        (name, value, *metrics[f"{name}_interval"])
+        for name, value in metrics.items()
+        if metrics.get(f"{name}_interval") is not None
+    ]
+    return pd.DataFrame(rows, columns=["metric", "value", "95% from", "to"])
