@@ -87,7 +87,7 @@ class Eavesdropper(Service):
         self._log = [pd.DataFrame({"pseudonym": np.empty(0, np.int64), "time_s": np.empty(0)})]
 
     def step(self, sim: Context) -> None:
-        if sim.clock.every(PERIOD_S):
+        if sim.clock.every(PERIOD_S) and (sim.fleet.kind == Kind.ROADSIDE_UNIT).any():
             self._log.append(overhear(sim))
             if len(self._log) > 100:
                 beacons = pd.concat(self._log)

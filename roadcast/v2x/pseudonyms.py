@@ -106,7 +106,8 @@ class Pseudonyms(Service):
         if len(rows):
             old = fleet["pseudonym"][rows]
             fleet["pseudonym"][rows] = new = [self._unused(sim, row) for row in rows.tolist()]
-            self.successor.update(zip(old.tolist(), new, strict=True))
+            if sim.clock.measuring:
+                self.successor.update(zip(old.tolist(), new, strict=True))
             silence_s = schedule["silent_until_s"][rows] - now
             self._table.add(time_s=now, vehicle=fleet.names(rows), old=old, new=new, silence_s=silence_s)
 

@@ -84,14 +84,17 @@ def densities(
     front, speed, late = float(particle.front), float(particle.speed), model.late_braking
     spread = math.sqrt(model.acceleration**2 + model.braking_spread**2)
     if track.halt_m - particle.error > target - AT_LINE_M:
-        going = 0.5 * (free + bell(acceleration - PULLING_AWAY, 1.0))
-        needed = speed**2 / (2 * _LEAST_ROOM_M)
-        return going, _slowing_density(acceleration, -np.inf, needed, needed, spread, 0.0, free)
-    # A waiting place inside the junction leaves no room to overshoot.
-    most = speed**2 / (2 * max(target - front, _LEAST_ROOM_M))
-    least = most if target else speed**2 / (2 * max(model.overshoot_m - front, _LEAST_ROOM_M))
-    going = going_density(model, course, front, speed, acceleration, before, late, free)
-    return going, _slowing_density(acceleration, before, least, most, spread, late, free)
+        going, needed = 0.5 * (free + bell(acceleration - PULLING_AWAY, 1.0)), speed**2 / (2 * _LEAST_ROOM_M)
+        stopping = _slowing_density(acceleration, -np.inf, needed, needed, spread, 0.0, free)
+    else:
+        # A waiting place inside the junction leaves no room to overshoot.
+        most = speed**2 / (2 * max(target - front, _LEAST_ROOM_M))
+        least = most if target else speed**2 / (2 * max(model.overshoot_m - front, _LEAST_ROOM_M))
+        going = going_density(model, course, front, speed, acceleration, before, late, free)
+        stopping = _slowing_density(acceleration, before, least, most, spread, late, free)
+    if going <= free and acceleration < _BRAKING_SEEN:
+        return going, max(stopping, 2 * going)  # Braking that no turn explains is a sign of stopping, even if too late.
+    return going, stopping
 
 
 @kernel

@@ -46,5 +46,5 @@ def avoidance(room_m: float, speed: float, acceleration: float, delay_s: float, 
 
 
 @kernel
-def postpones(information: float, cost_of_waiting: float) -> bool:
-    return information > _NEGLIGIBLE and cost_of_waiting <= _NEGLIGIBLE
+def postpones(information: float, cost_of_waiting: float, negligible_cost: float) -> bool:
+    return information > _NEGLIGIBLE and cost_of_waiting <= negligible_cost

@@ -108,7 +108,7 @@ def _weigh(
         if hazard > model.threshold:
             suspect = 0 if at_fault else slot
             information = value_of_next_beacon(model, tracks[suspect], clouds[suspect], courses, collides)
-            scene.postpones = scene.can_help and postpones(information, cost)
+            scene.postpones = scene.can_help and postpones(information, cost, model.negligible_cost)
 
 
 @kernel
@@ -148,7 +148,7 @@ def _judge(
     yields, imminent = gives_way(courses[course], lights[course]), _is_imminent(model, own, courses, lights)
     # One who must give way speaks up even if it hears nobody, as the other may be silent too.
     scene.exposed = imminent and yields
-    room_m = courses[course].wait_m - own.front
+    scene.room_m = room_m = courses[course].wait_m - own.front
     deciding = -AT_LINE_M < room_m < _QUEUED_M + own.speed**2 / USUAL_BRAKING
     scene.waits = yields and deciding and (lights[course] < Light.YELLOW.value or own.front > AT_LINE_M)
     for slot in range(1, len(tracks)):
@@ -176,7 +176,7 @@ def assess(
     roads: tuple[Records, ...],
     lights: Ints,
 ) -> None:
-    """Step the `active` scenes. The k-th has the reading `own[k]`, and `heard` from `bounds[0, k]` to `bounds[1, k]`."""
+    """Step the `active` scenes. The k-th has the reading `own[k]`, and the part of `heard` within `bounds[:, k]`."""
     spare = clouds[0, 0].copy()
     weights: Floats = np.empty(len(spare))
     for k, number in enumerate(active):

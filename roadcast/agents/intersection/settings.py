@@ -24,13 +24,13 @@ class IntentionSettings(Settings):
     """The scale of the logistic curve around that."""
     straight_odds: Positive = 4.0
     """How much likelier going straight on is than any one turn, before any evidence."""
-    late_braking: Positive = 4.6
+    late_braking: Positive = 5.2
     """Once stopping needs this many m/s2, half of those who mean to stop are taken to be braking."""
-    braking_spread: Positive = 0.3
+    braking_spread: Positive = 0.35
     """How far, in m/s2, a driver's braking strays from what the stop or the turn needs."""
-    overshoot_m: NonNegative = 2.0
+    overshoot_m: NonNegative = 0.5
     """How far past the stop line a driver may mean to stop."""
-    evidence_s: Positive = 0.5
+    evidence_s: Positive = 1.0
     """Beacons within this time repeat each other, so together they weigh the particles as one does."""
     particles: int = Field(64, ge=8, le=2048)
     """For each vehicle that a vehicle follows."""
@@ -40,11 +40,13 @@ class CommitSettings(Settings):
     """The chance that it is safe to go now, for a vehicle that must give way. The defaults are our assumptions."""
 
     enabled: bool = False
-    """Work it out."""
+    """Work it out, if `intersections.enabled`."""
     act: bool = True
     """Hold the vehicle at the line until the chance is high enough."""
     safe_enough: Share = 0.95
     """That chance."""
+    patience_s: Positive = 60.0
+    """The longest that a vehicle is held at one junction, so that vehicles cannot wait for each other for ever."""
     period_s: Positive = 0.2
     """How often it is worked out."""
     trajectories: int = Field(64, ge=8, le=4096)
@@ -64,14 +66,16 @@ class IntersectionSettings(Settings):
     """It needs a step of 0.2 s or less."""
     trigger: Literal["risk", "ttc"] = "risk"
     """What raises the alarm: a likely collision with a driver who defies the rules, or a short time to collision."""
-    threshold: Chance = 0.5
+    threshold: Chance = 0.55
     """The chance of such a collision that is worth an alarm. A false alarm costs threshold / (1 - threshold) misses."""
-    margin_s: NonNegative = 0.1
+    margin_s: NonNegative = 0.0
     """Two vehicles are taken to collide unless one clears the conflict this long before the other reaches it."""
     ttc_s: Positive = 2.0
     """The time to collision that raises the alarm with `ttc`."""
     postpone: bool = True
     """With `risk`: wait for the next beacon while it may change the decision and waiting costs nothing."""
+    negligible_cost: Share = 0.01
+    """A cost of waiting up to this many collisions counts as zero. Under noise it is never exactly that."""
     action: Literal["brake", "warn", "none"] = "brake"
     """What an alarm does: the vehicle brakes, or its driver does after a reaction time, or it is only recorded."""
     braking: Positive = 7.0

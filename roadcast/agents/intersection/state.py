@@ -16,14 +16,15 @@ BRAKE = 3
 SCENE = record_type(
     i8="row junction from_edge to_edge rival",
     u8="key",
-    f8="delay_s risk hazard ttc_s",
+    f8="delay_s risk hazard ttc_s room_m",
     b1="postpones can_help at_fault exposed waits",
 )
 """
 - `delay_s`: from an alarm to full braking.
 - `risk`: the greatest P(intends to go and is expected to stop) of the vehicle and those whose course may meet its own.
 - `hazard`: the greatest chance of a collision that comes of that, and `rival` the track with which.
-- `exposed`: the vehicle's silence could now put someone at risk. `waits`: it is about to decide whether to give way.
+- `exposed`: the vehicle's silence could now put someone at risk. 
+- `waits`: it is about to decide whether to give way, at a place `room_m` ahead.
 """
 SIGHTING = record_type(i8="pseudonym", f8="time x y heading speed acceleration length width")
 """A beacon, or a vehicle's reading of its own pose."""
@@ -47,7 +48,7 @@ PARTICLE = record_type(f4="error front speed acceleration going violating", i4="
 `going` is P(intends to go), and `violating` P(intends to go and is expected to stop)."""
 MODEL = record_type(
     f8="compliance defiance course_persistence critical_gap_s gap_spread_s straight_odds late_braking "
-    "braking_spread overshoot_m evidence_s margin_s "
+    "braking_spread overshoot_m evidence_s margin_s negligible_cost "
     "threshold braking range_m coast_s guard_s position_m drift_s heading speed acceleration dt",
     u8="stream",
 )

@@ -15,7 +15,7 @@ from roadcast.experiments.report.page import PALETTE, Section, new_figure, reada
 from roadcast.experiments.results import REPORT, Result
 
 _MOST_ROWS = 50
-_TOPICS = ("monitor", "radio", "decisions")
+_TOPICS = ("monitor", "radio", "decisions", "intersections")
 _HEADLINES = {
     "vehicles_departed": "Vehicles that set off",
     "vehicles_arrived": "Vehicles that arrived",

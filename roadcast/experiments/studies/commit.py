@@ -82,7 +82,7 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
     refuse_data(data)
     with TemporaryDirectory() as folder:
         roads = Roads(Path(folder), 40 if quick else 120)
-        encounters = draw_encounters(roads, 80 if quick else 2160, COMMIT_MIX, SEED, COMMIT_MANOEUVRES)
+        encounters = draw_encounters(roads, 80 if quick else 2400, COMMIT_MIX, SEED, COMMIT_MANOEUVRES)
         columns = ("commit_safe", "rival_manoeuvre")
         cases = readings(Outcomes(roads, encounters, SEED, _METER | {"intersections.commit.act": False}, columns))
         acting = Outcomes(roads, encounters[: len(encounters) // 3], SEED, _METER)

@@ -46,7 +46,7 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
     refuse_data(data)
     with TemporaryDirectory() as folder:
         roads = Roads(Path(folder), 40 if quick else 120)
-        encounters = draw_encounters(roads, 40 if quick else 1680, SAFETY_MIX, SEED)
+        encounters = draw_encounters(roads, 40 if quick else 1440, SAFETY_MIX, SEED)
         watched = Outcomes(roads, encounters, SEED, _WATCHING, _COLUMNS)
         # The baseline is given its best threshold for these very encounters.
         ttcs = pd.DataFrame(
@@ -67,7 +67,7 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
         for factor, levels in _DECAY.items():
             decay.append({"factor": factor, "level": _UNCHANGED[factor]} | _both_rates(watched))
             for level, settings in list(levels.items())[-1 if quick else 0 :]:
-                varied = Outcomes(roads, encounters[:480], SEED, _WATCHING | settings, _COLUMNS)
+                varied = Outcomes(roads, encounters[:360], SEED, _WATCHING | settings, _COLUMNS)
                 decay.append({"factor": factor, "level": level} | _both_rates(varied))
 
     cases = _cases(watched)
@@ -162,7 +162,7 @@ def _decay(decay: pd.DataFrame) -> Section:
             axes.set(xlabel=str(factor), ylabel=name.replace("_", " "), ylim=(0, None))
     figure.axes[0].legend()
     text = (
-        "Each changed level is a run of its own over the first 480 encounters; bands are 95% intervals. Packet loss "
+        "Each changed level is a run of its own over the first 360 encounters; bands are 95% intervals. Packet loss "
         "uses the simple radio, and all else 802.11p. Both vehicles must be connected for either to be warned."
     )
     return Section("Decay", text, figure, decay[[name for name in decay if not str(name).endswith("_interval")]])

@@ -1,0 +1,31 @@
+<edges>
+    <edge id="west_stop" from="west" to="stop" speed="13.89" priority="2"/>
+    <edge id="stop_west" from="stop" to="west" speed="13.89" priority="2"/>
+    <edge id="stop_give-way" from="stop" to="give-way" speed="13.89" priority="2"/>
+    <edge id="give-way_stop" from="give-way" to="stop" speed="13.89" priority="2"/>
+    <edge id="give-way_lights" from="give-way" to="lights" speed="13.89" priority="2"/>
+    <edge id="lights_give-way" from="lights" to="give-way" speed="13.89" priority="2"/>
+    <edge id="lights_slip" from="lights" to="slip" speed="13.89" priority="2"/>
+    <edge id="slip_lights" from="slip" to="lights" speed="13.89" priority="2"/>
+    <edge id="slip_east" from="slip" to="east" speed="13.89" priority="2"/>
+    <edge id="east_slip" from="east" to="slip" speed="13.89" priority="2"/>
+    <edge id="n1_stop" from="n1" to="stop" speed="11.11" priority="1"/>
+    <edge id="stop_n1" from="stop" to="n1" speed="11.11" priority="1"/>
+    <edge id="s1_stop" from="s1" to="stop" speed="11.11" priority="1"/>
+    <edge id="stop_s1" from="stop" to="s1" speed="11.11" priority="1"/>
+    <edge id="n2_give-way" from="n2" to="give-way" speed="11.11" priority="1"/>
+    <edge id="give-way_n2" from="give-way" to="n2" speed="11.11" priority="1"/>
+    <edge id="right-first_give-way" from="right-first" to="give-way" speed="8.33" priority="1"/>
+    <edge id="give-way_right-first" from="give-way" to="right-first" speed="8.33" priority="1"/>
+    <edge id="n3_lights" from="n3" to="lights" speed="13.89" priority="1"/>
+    <edge id="lights_n3" from="lights" to="n3" speed="13.89" priority="1"/>
+    <edge id="s3_lights" from="s3" to="lights" speed="13.89" priority="1"/>
+    <edge id="lights_s3" from="lights" to="s3" speed="13.89" priority="1"/>
+    <edge id="s2_right-first" from="s2" to="right-first" speed="8.33" priority="1"/>
+    <edge id="right-first_s2" from="right-first" to="s2" speed="8.33" priority="1"/>
+    <edge id="lane-west_right-first" from="lane-west" to="right-first" speed="8.33" priority="1"/>
+    <edge id="right-first_lane-west" from="right-first" to="lane-west" speed="8.33" priority="1"/>
+    <edge id="lane-east_right-first" from="lane-east" to="right-first" speed="8.33" priority="1"/>
+    <edge id="right-first_lane-east" from="right-first" to="lane-east" speed="8.33" priority="1"/>
+    <edge id="ramp_slip" from="ramp" to="slip" speed="13.89" priority="1"/>
+</edges>
