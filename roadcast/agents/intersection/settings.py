@@ -74,7 +74,7 @@ class IntersectionSettings(Settings):
     """The time to collision that raises the alarm with `ttc`."""
     postpone: bool = True
     """With `risk`: wait for the next beacon while it may change the decision and waiting costs nothing."""
-    negligible_cost: Share = 0.01
+    negligible_cost: Share = 0.004
     """A cost of waiting up to this many collisions counts as zero. Under noise it is never exactly that."""
     action: Literal["brake", "warn", "none"] = "brake"
     """What an alarm does: the vehicle brakes, or its driver does after a reaction time, or it is only recorded."""

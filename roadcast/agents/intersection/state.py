@@ -23,7 +23,7 @@ SCENE = record_type(
 - `delay_s`: from an alarm to full braking.
 - `risk`: the greatest P(intends to go and is expected to stop) of the vehicle and those whose course may meet its own.
 - `hazard`: the greatest chance of a collision that comes of that, and `rival` the track with which.
-- `exposed`: the vehicle's silence could now put someone at risk. 
+- `exposed`: the vehicle's silence could now put someone at risk.
 - `waits`: it is about to decide whether to give way, at a place `room_m` ahead.
 """
 SIGHTING = record_type(i8="pseudonym", f8="time x y heading speed acceleration length width")

@@ -33,8 +33,9 @@ def _alarms(result: Result) -> Section:
         settings.action
     ]
     text = (
-        f"Alarms: {len(alarms)}, with up to {metrics['intersection_assessors_peak']} vehicles assessing at once. An alarm "
-        f"{effect}. Drivers who broke the rules: {metrics.get('violators', 0)}. Collisions: {metrics['collisions']}."
+        f"Alarms: {len(alarms)}, with up to {metrics['intersection_assessors_peak']} vehicles assessing at once. "
+        f"An alarm {effect}. Drivers who broke the rules: {metrics.get('violators', 0)}. "
+        f"Collisions: {metrics['collisions']}."
     )
     if "commit_held_s" in metrics:
         text += f" Vehicles were held for {metrics['commit_held_s']:.0f} s in all, as it was not safe to commit."

@@ -125,11 +125,11 @@ def _sections(read: pd.DataFrame, metrics: dict[str, Any]) -> list[Section]:
     counts.set(xlabel="the meter's chance", ylabel="encounters")
     low, high = metrics["calibration_error_interval"]
     text = (
-        f"Over {metrics['safe_encounters']} safe and {metrics['dangerous_encounters']} unsafe commitments, the meter is "
+        f"Over {metrics['safe_encounters']} safe and {metrics['dangerous_encounters']} unsafe commitments, it is "
         f"off by {metrics['calibration_error']:.3f} on average (95% bootstrap interval {low:.3f} to {high:.3f}). Its "
         f"Brier score is {metrics['brier_score']:.3f}; always quoting the overall rate would score "
-        f"{metrics['brier_score_of_base_rate']:.3f}. The meter assumes about the mix of manoeuvres and the acceleration "
-        "that this traffic has; with other traffic, set them to match."
+        f"{metrics['brier_score_of_base_rate']:.3f}. The meter assumes roughly the manoeuvres and the acceleration "
+        "that this traffic has; in other traffic it will be less exact."
     )
     confusion = pd.crosstab(read["manoeuvre"], read["likeliest"].replace("", "none in sight")).reset_index()
     return [

@@ -114,8 +114,8 @@ def _details(watched: Outcomes, cases: pd.DataFrame) -> dict[str, Any]:
 def _summary(metrics: Mapping[str, Any]) -> Section:
     text = (
         f"Without intervention, {metrics['dangerous_encounters']} encounters ended in a collision in SUMO. "
-        f"{metrics['safe_encounters']} were safe, of which {metrics['near_misses']} were near misses: the two vehicles "
-        f"were at the same spot within 2 s. In {metrics['close_calls']} close calls, which count as neither, a violator "
+        f"{metrics['safe_encounters']} were safe, of which {metrics['near_misses']} were near misses: the two "
+        f"were at the same spot within 2 s. In {metrics['close_calls']} close calls, counted as neither, a violator "
         "missed by under 1 s or made the other brake hard.\n\n"
         "An alarm is in time if the vehicle that raised it could stop short of the other's path by braking at 7 m/s² "
         "from 0.3 s later; for a driver, 1.3 s later. Avoided collisions are counted in further runs in which the "

@@ -93,11 +93,11 @@ class Town(Service):
 
 def run(out: Path, data: Path | None, quick: bool) -> Findings:
     refuse_data(data)
-    silences = [_RANDOM, *((silence, silence) for silence in (SILENCES_S[2::4] if quick else SILENCES_S))]
-    town, rows = Town(60 if quick else 300, SEED), []
+    silences = [(silence, silence) for silence in (SILENCES_S[-1:] if quick else SILENCES_S)]
+    town, rows = Town(30 if quick else 240, SEED), []
     with TemporaryDirectory() as folder:
         roads = Roads(Path(folder), 40 if quick else 120)
-        encounters = draw_encounters(roads, 40 if quick else 1320, SAFETY_MIX, SEED)
+        encounters = draw_encounters(roads, 40 if quick else 1260, SAFETY_MIX, SEED)
         untreated = Outcomes(roads, encounters, SEED, {"radio.enabled": False})
 
         def safety(strategy: str, silence: tuple[float, float], with_safe: bool) -> tuple[dict[str, Any], Bools]:
@@ -110,7 +110,8 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
 
         fixed, saved_fixed = safety("fixed", _RANDOM, True)
         for strategy in STRATEGIES:
-            for silence in silences:
+            # The adaptive curve is nearly flat, so every other point will do.
+            for silence in [_RANDOM, *silences[:: 1 if strategy == "baseline" or quick else 2]]:
                 settings = PseudonymSettings.model_validate({"strategy": strategy, "silence_s": silence})
                 repeats = [town.followed(settings, repeat) for repeat in range(_REPEATS)]
                 followed = np.concatenate(repeats)
@@ -170,13 +171,13 @@ def _sections(metrics: dict[str, Any], table: pd.DataFrame) -> list[Section]:
     verdict = (
         f"The paper's limit of 2 s {'holds' if metrics['two_second_limit_holds'] else 'does not hold'} here: "
         + (
-            f"the shortest silence that costs the baseline more than {TOLERANCE:.0%} of the collisions is {harmful_s:g} s."
+            f"the shortest silence that loses the baseline over {TOLERANCE:.0%} of the collisions is {harmful_s:g} s."
             if harmful_s < np.inf
             else "no silence that was tried does harm."
         )
         + " Both vehicles change during the approach, and either may brake. A silent vehicle still listens, so one "
         "silence alone leaves one of the two able to act.\n\nThe eavesdropper hears a town of 150 vehicles through "
-        "road-side receivers. Bands are 95% intervals; those for tracking pool six draws of the change times on the same traffic."
+        "road-side receivers. Bands are 95% intervals; for tracking they pool six draws of the times of change."
     )
     text = (
         f"With a silence drawn from 0 to 13 s, over {metrics['dangerous_encounters']} dangerous and "
