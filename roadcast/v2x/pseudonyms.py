@@ -57,7 +57,9 @@ def advance(
     due = driving & (schedule["due_s"] <= now)
     if settings.strategy == "adaptive":
         due &= ~exposed
-        schedule["silent_until_s"][exposed] = 0.0
+        # A silence that is cut short hides little, so the vehicle tries again once it is safe.
+        cut_short = exposed & (schedule["silent_until_s"] > now)
+        schedule["silent_until_s"][cut_short], schedule["due_s"][cut_short] = 0.0, now
     rows = np.flatnonzero(due)
     if len(rows):
         shortest, longest = settings.silence_s
