@@ -70,7 +70,7 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
         f"The diagram is {'better than' if low > 0 else 'worse than' if high < 0 else 'not distinguishable from'} "
         f"`{name}`: {mean:+.3f} a trip over paired seeds (95% interval {low:+.3f} to {high:+.3f})."
         for name, gain in gains.items()
-        for mean, low, high in [gain[["mean", "low", "high"]]]
+        for mean, low, high in [gain[["mean", "low", "high"]].to_numpy(float)]
     ]
     return Findings(
         metrics,
