@@ -38,6 +38,8 @@ _METRICS = {
     "automation": ("Driving automated, %", 100.0),
 }
 _STATES = {"unknown": "not known yet", "normal": "normal", "tolerating": "doubtful", "frustrating": "under alert"}
+_COMMAND_COLUMNS = ("time_s", "command", "value", "reason")
+_FOLLOWS_WITHIN_S = 20.0
 _MANOEUVRES = ("keeps on", "brakes", "turns left", "turns right")
 
 
@@ -66,20 +68,20 @@ def _why(source: Source, name: str) -> Iterator[Block]:
     def rows(table: str) -> Any:
         return source.journal[table].rows(source.time_s, vehicle=name)
 
-    decisions = [row for table in ("level_changes", "actions") if (row := rows(table).last())]
-    commands = rows("commands")
-    latest = dict(zip(commands["command"], zip(commands["value"], commands["reason"], strict=True), strict=True))
-    standing = [
-        [_COMMANDS[command](value), words(reason)]
-        for command, (value, reason) in latest.items()
-        if reason != "released"
-    ]
+    said = [row for table in ("level_changes", "actions") if (row := rows(table).last())]
+    decisions = [(row["time_s"], f"“{row['sentence']}”") for row in said]
+    commands, standing = rows("commands"), {}
+    for time_s, command, value, reason in zip(*(commands[key] for key in _COMMAND_COLUMNS), strict=True):
+        standing.pop(command, None)
+        if reason != "released":
+            standing[command] = [_COMMANDS[command](value), words(reason)]
+            # The wishes that follow a sentence say less than it does.
+            if not any(0 <= time_s - row["time_s"] < _FOLLOWS_WITHIN_S for row in said):
+                decisions.append((time_s, f"{standing[command][0].capitalize()}. The reason: {words(reason)}."))
     if decisions:
-        last = max(decisions, key=lambda row: row["time_s"])
-        title = f"Why: its last decision, at {clock_text(last['time_s'])}"
-        yield {"title": title, "text": f"“{last['sentence']}”", "rows": standing, "colour": "takeover"}
-    elif standing:
-        yield {"title": "Why it drives as it does", "rows": standing, "colour": "takeover"}
+        time_s, text = max(decisions)
+        title = f"Why: its last decision, at {clock_text(time_s)}"
+        yield {"title": title, "text": text, "rows": list(standing.values()), "colour": "takeover"}
 
 
 def _bars(labels: Iterable[str], values: Sequence[float], chosen: int, low: float, high: float, form: str) -> list[Any]:
@@ -143,6 +145,8 @@ def _senses(source: Source, values: dict[str, Any]) -> Iterator[Block]:
                 ["road users in view", str(len(values["detected"].x))],
                 ["nearest straight ahead", f"{gap:.0f} m" if np.isfinite(gap) else "nothing"],
             ]
+        if np.isfinite(confidence := values.get("lane_confidence", np.nan)):
+            rows.append(["lane camera's confidence", f"{confidence:.0%}"])
         yield {"title": "What it senses (the cone)", "rows": rows}
     elif "detected" in values and values["kind"] == Kind.MOTOR_VEHICLE:
         yield {"title": "What it senses", "text": "It has no sensors but the driver's eyes."}

@@ -95,6 +95,7 @@ def _decisions(source: Source, marks: Ints) -> Block:
     # A change of level or an action comes with a sentence, so it makes the better example.
     lately = wished & (commands["time_s"] > now - _LATELY_S)
     examples = [*vehicle[lately], *vehicle[lately & ((command == "level") | (command == "stop"))]]
+    examples += [*source.journal["intersection_alarms"].rows(now, now - _LATELY_S)["vehicle"]]
     link = {"label": "Ask one of them why", "select": {"vehicle": examples[-1]}} if examples else None
     rows = [[label, f"{number:,}"] for label, number in counts.items() if number]
     return block | {"rows": rows, "link": link, "colour": "takeover"}
