@@ -4,6 +4,7 @@ import contextlib
 from pathlib import Path
 
 from roadcast.base.draws import Draws
+from roadcast.base.errors import SumoError
 from roadcast.cosim.arbiter import Arbiter, Command
 from roadcast.cosim.clock import Clock, to_ms
 from roadcast.cosim.equipment import FleetSettings, equip
@@ -45,6 +46,9 @@ class Coupler:
     ) -> None:
         self._sumo, self._clock, self._fleet, self._world, self._arbiter = sumo, clock, fleet, world, arbiter
         self._draws, self._equipment, self._passive = draws, equipment, passive
+        trips = Path(launch.options["tripinfo-output"])
+        if not trips.exists():
+            raise SumoError(f"SUMO does not write to {trips}. One on another machine must share that folder")
         # A saved state may move the begin time.
         clock.begin_ms = to_ms(sumo.api.simulation.getTime())
         clock.step_ms = to_ms(sumo.api.simulation.getDeltaT())
@@ -63,7 +67,7 @@ class Coupler:
         self._delays = Delays(sumo, clock, fleet, self._driving)
         self._stops = Stops(sumo, clock, fleet, network, mirror)
         self._detours = Detours(sumo, clock, fleet, network, arbiter, self.navigator, recorder)
-        self._trips = Trips(Path(launch.options["tripinfo-output"]), clock, fleet, mirror.props, recorder)
+        self._trips = Trips(trips, clock, fleet, mirror.props, recorder)
         self._steps_taken = self._steps_read = 0
         self._counts = dict.fromkeys(("vehicles_departed", "vehicles_arrived", "vehicles_peak", "teleports"), 0)
 

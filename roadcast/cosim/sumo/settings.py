@@ -46,6 +46,8 @@ class SumoSettings(Settings):
         """Input files are relative to the scenario file, like every other path in it."""
         folder: Path = (info.context or {}).get("folder", Path.cwd())
         words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
+        if "--seed" in words:
+            raise ValueError("SUMO's --seed is the scenario's seed. Set that instead")
         for i, option in enumerate(words[:-1]):
             if option.endswith(("-file", "-files")) or option in ("-n", "-r", "-a", "--load-state"):
                 words[i + 1] = ",".join(str((folder / name.strip()).resolve()) for name in words[i + 1].split(","))

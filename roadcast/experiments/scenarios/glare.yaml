@@ -8,6 +8,7 @@ warmup: 300
 sumo:
   # As shipped, the map is a game: its demand is more than the roads carry, and its two signals on the side roads
   # wait for a player. With half the demand and working signals, traffic is stationary.
+  # The signals take the place of the game's own additional files: its outputs, and 17 buildings.
   args: [--scale, "0.5", --additional-files, glare-signals.add.xml]
 fleet:
   automated: 0.5
