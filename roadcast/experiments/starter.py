@@ -22,7 +22,7 @@ _TEMPLATE = """\
 format: 1
 
 # {edges:,} edges, {lane_km:.1f} km of lane for cars and {buildings:,} buildings.
-# x runs from {left:.0f} to {right:.0f} m, and y from {bottom:.0f} to {top:.0f} m.
+# x runs from {left:z.0f} to {right:.0f} m, and y from {bottom:z.0f} to {top:.0f} m.
 map: {map}
 {demand}
 duration: {duration:g}  # seconds
