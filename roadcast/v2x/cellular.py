@@ -36,7 +36,8 @@ class Cellular:
     def reachable_in(self, area: Area) -> Rows:
         fleet = self._fleet
         rows = self.reachable(np.flatnonzero(fleet.connected))
-        return rows.compress(area.contains(fleet.x[rows], fleet.y[rows], fleet.heading[rows]))
+        inside: Rows = rows[area.contains(fleet.x[rows], fleet.y[rows], fleet.heading[rows])]
+        return inside
 
     def carry(self, direction: str, rows: Rows, size_bytes: Ints | int, at: float) -> Floats:
         """When one message to or from each row arrives; infinite if it is lost or dropped."""

@@ -53,7 +53,8 @@ class Downlink:
         fleet = self._fleet
         if area not in self._units:
             units = np.flatnonzero(fleet.kind == Kind.ROADSIDE_UNIT.value)
-            self._units[area] = units, shapely.distance(area.shape, shapely.points(fleet.x[units], fleet.y[units]))
+            places = shapely.points(fleet.x[units], fleet.y[units])
+            self._units[area] = units, np.asarray(shapely.distance(area.shape, places))
         units, metres = self._units[area]
         working = fleet.connected[units] & fleet.on_road[units]
         units, metres = units[working], metres[working]

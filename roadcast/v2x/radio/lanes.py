@@ -20,6 +20,7 @@ TABLE_SHIFT = 16
 type Lanes = Any
 type Mask = int
 
+_CHECKED = config.BOUNDSCHECK  # type: ignore[attr-defined]
 _INT, _LONG = ir.IntType(32), ir.IntType(64)
 _FLOATS, _INTS, _BITS = (ir.VectorType(element, WIDTH) for element in (ir.FloatType(), _INT, ir.IntType(1)))
 
@@ -60,7 +61,7 @@ def _define(function: Any, result: Any, parameters: str, emit: Callable[..., Any
             elif kind != _lanes:
                 value = _spread(builder, context.cast(builder, value, kind, types.float32))
             ready.append(value)
-        if config.BOUNDSCHECK and parameters.startswith("ai") and function.__name__ != "prefetch":
+        if _CHECKED and parameters.startswith("ai") and function.__name__ != "prefetch":
             for offset in (0, WIDTH - 1):
                 cgutils.do_boundscheck(context, builder, builder.add(ready[1], _LONG(offset)), array.nitems)
         return emit(builder, *ready)

@@ -43,7 +43,8 @@ def _settings(case: Any) -> RadioSettings:
 def _highway(density_veh_km: int) -> Stations:
     random, count = np.random.default_rng(0), round(density_veh_km * ROAD_M / 1000)
     x, lane = random.uniform(-ROAD_M / 2, ROAD_M / 2, count), random.integers(LANES, size=count)
-    return Stations(x, lane * LANE_M, np.abs(x) < MEASURED_M / 2, np.where(lane < LANES / 2, SPEED_M_S, -SPEED_M_S))
+    east_m_s = np.where(lane < LANES / 2, SPEED_M_S, -SPEED_M_S)
+    return Stations(x, lane.astype(float) * LANE_M, np.abs(x) < MEASURED_M / 2, east_m_s)
 
 
 def compare(path: Path, out: Path, quick: bool) -> Findings:
