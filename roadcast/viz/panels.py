@@ -129,7 +129,7 @@ def _junction(values: dict[str, Any]) -> Iterator[Block]:
     if np.isfinite(safe := values.get("commit_safe", np.nan)):
         block["dial"] = {"share": float(safe), "text": f"{safe:.0%}", "label": "chance that going on is safe"}
     if np.isfinite(risk := values.get("intersection_risk", np.nan)):
-        block["rows"] = [["risk of a collision", f"{risk:.0%}{', alarm' * bool(values.get('intersection_alarm'))}"]]
+        block["rows"] = [["risk of a broken rule", f"{risk:.0%}{', alarm' * bool(values.get('intersection_alarm'))}"]]
     if block:
         yield {"title": "At the junction", **block}
 

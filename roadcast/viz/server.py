@@ -23,7 +23,7 @@ _SOLARA = {
     "SOLARA_MODE": "production",  # in any other it checks its version with its makers
     "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "False",
     "SOLARA_ASSETS_PROXY": "True",
-    "SOLARA_KERNEL_CULL_TIMEOUT": "20s",  # for a tab that vanishes without saying so
+    "SOLARA_KERNEL_CULL_TIMEOUT": "5s",  # for a tab that vanishes without saying so
     "SOLARA_THEME_VARIANT": "dark",
     "SOLARA_THEME_LOADER": "plain",
     "SOLARA_THEME_SHOW_BANNER": "False",

@@ -6,6 +6,7 @@ import numpy as np
 
 from roadcast.base.arrays import Floats, Ints
 from roadcast.cosim.arbiter import Stop
+from roadcast.cosim.events import Event
 from roadcast.viz.looks import USER_COLUMNS, Mark, clock_text, count, words
 from roadcast.viz.panels import Block, Panel
 from roadcast.viz.source import Source
@@ -23,12 +24,17 @@ def story_panel(source: Source, users: Floats) -> Panel:
     return {"title": source.scenario.name, "text": source.scenario.description, "blocks": blocks}
 
 
+def _name(event: Event) -> str:
+    """Weather without a place has no shape on the map."""
+    return words(event.kind) + ", everywhere" * (event.limits_sight and not event.place)
+
+
 def _world(source: Source) -> Block:
     now, events = source.time_s, [event for event, _ in source.events()]
     active = [event for event in events if event.is_active(now)]
     coming = [event for event in events if event.start > now]
-    rows = [[words(event.kind), f"since {clock_text(event.start)}"] for event in active[-_MOST_LISTED:]]
-    rows += [[words(event.kind), f"from {clock_text(event.start)}"] for event in coming[:_MOST_LISTED]]
+    rows = [[_name(event), f"since {clock_text(event.start)}"] for event in active[-_MOST_LISTED:]]
+    rows += [[_name(event), f"from {clock_text(event.start)}"] for event in coming[:_MOST_LISTED]]
     calm = "No event." + " Pick one above and click a road." * (source.mode == "live")
     return {"title": "1  Something happens", "text": "" if rows else calm, "rows": rows, "colour": active and "event"}
 

@@ -124,4 +124,4 @@ def test_a_vehicle_at_a_junction_shows_four_bars_and_a_dial(road_file):
         ("10%", False),
     ]
     assert block["dial"]["share"] == 0.25
-    assert block["rows"] == [["risk of a collision", "40%"]]
+    assert block["rows"] == [["risk of a broken rule", "40%"]]
