@@ -17,7 +17,7 @@ from roadcast.base.errors import MissingExtra
 from roadcast.cosim.carla.orders import NOT_RESTORED, CarlaError, Found
 from roadcast.cosim.carla.settings import CarlaSettings
 
-_CONNECT_S = 5.0
+_CONNECT_S = 3.0
 _SLACK_S = 8.0  # for the worker's start, and its own work on a busy machine
 _log = logging.getLogger(__name__)
 

@@ -167,7 +167,7 @@ class CarlaSettings(Settings):
     """The run is refused unless 95% of the map's lane centres are this near to CARLA's."""
     timeout_s: _Seconds = 10.0
     """How long a call or tick may take. A late tick gets the same time again."""
-    frame_timeout_s: _Seconds = 2.0
+    frame_timeout_s: _Seconds = 10.0
     """How long after a tick a sensor's data may take, before it counts as dropped."""
     load_timeout_s: _Seconds = 120.0
     """How long the server may take to load a world or its blueprints."""
