@@ -11,7 +11,9 @@ from roadcast.cli._shared import Out
 
 def command(
     tracks: Annotated[Path, typer.Argument(help="CSV: time_s, offset_m, lane_width_m; vehicle, yaw_deg, speed.")],
-    method: Annotated[Literal["svm", "filtered_svm", "hmm"], typer.Option(help="The predictor.")] = "hmm",
+    method: Annotated[
+        Literal["svm", "filtered_svm", "hmm"], typer.Option(help="Only hmm gives a time to change.")
+    ] = "filtered_svm",
     model: Annotated[Path | None, typer.Option(metavar="FILE", help="A model in place of the shipped ones.")] = None,
     train: Annotated[Path | None, typer.Option(metavar="CSV", help="Other tracks to train a model on first.")] = None,
     out: Out = None,

@@ -21,7 +21,8 @@ from roadcast.base.files import read_text
 from roadcast.base.user_csv import CsvColumn, read_csv
 
 CELL_M = 0.4
-MOST_CELLS = 40_000
+MOST_CELLS = 22_500
+_MOST_MOVES = 10_000_000  # of all journeys together, each of which holds its own features
 _PERIOD_S = 0.4
 _LEAST_JOURNEY_M = 2.0
 _STEPS = [(i, j) for i in range(-2, 3) for j in range(-2, 3) if gcd(i, j) == 1]  # sixteen directions
@@ -84,8 +85,9 @@ class Scene:
         return cls(pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True))))
 
     def journeys(self, features: "WalkingFeatures | None" = None, most: int = 250) -> list[Demonstration]:
-        """Of the people who end at least 2 m from where they began, at most `most`, evenly chosen."""
+        """Of the people who end at least 2 m from where they began, at most `most`, and fewer in a large scene."""
         features, found = features or WALKING_FEATURES, []
+        most = min(most, _MOST_MOVES // len(self.strides))
         first = np.flatnonzero(np.diff(self.person, prepend=-1))
         last = np.append(first[1:], len(self.person)) - 1
         walkers = np.flatnonzero(np.hypot(*(self.points[last] - self.points[first]).T) >= _LEAST_JOURNEY_M)

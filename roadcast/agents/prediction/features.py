@@ -16,6 +16,7 @@ from roadcast.base.settings import Positive, Settings
 STATE_SIZE = 13  # offset, sideways speed and acceleration; their covariance; the anchor
 FORGET_AFTER_S = 3.5
 """After a longer gap, a vehicle counts as newly seen."""
+_JUMP_M = 6.0  # no vehicle moves so far between samples: its position was matched to another road
 _FIRST_SPREAD = 0.3  # of a newly seen vehicle's sideways speed and acceleration
 
 
@@ -91,7 +92,7 @@ def _smooth(
     found = np.empty((len(samples.slot), 4))
     for i, slot in enumerate(samples.slot):
         state, dt, width = states[slot], samples.dt[i], samples.lane_width_m[i]
-        if dt > FORGET_AFTER_S:
+        if dt > FORGET_AFTER_S or (width == 0 and abs(samples.offset_m[i] - state[0]) > _JUMP_M):
             state[:STATE_SIZE] = 0
             state[0] = state[12] = samples.offset_m[i]
             state[3], state[7], state[11] = offset_noise**2, _FIRST_SPREAD**2, _FIRST_SPREAD**2

@@ -93,14 +93,14 @@ class LaneChangeModel(StoredModel):
         svm, hmm = (model._best_threshold(both[::2], method) for method in METHODS[1:])
         return model.model_copy(update={"svm_threshold": svm, "hmm_threshold": hmm})
 
-    def predict(self, track: Track, method: Method = "hmm") -> Prediction:
+    def predict(self, track: Track, method: Method = "filtered_svm") -> Prediction:
         """Each prediction uses the samples up to its own, and no later one."""
         return self.update(samples_of(track, self.features), self.new_states(1), method)
 
     def new_states(self, slots: int) -> Floats:
         return np.zeros((slots, STATE_SIZE + max(len(self.hmm.chain.start), 3)))
 
-    def update(self, samples: Samples, states: Floats, method: Method = "hmm") -> Prediction:
+    def update(self, samples: Samples, states: Floats, method: Method = "filtered_svm") -> Prediction:
         """Go on from `states`, a row for each vehicle, which are changed in place."""
         if method not in METHODS:
             raise InputError(f"there is no method {method!r}. There are {', '.join(METHODS)}")

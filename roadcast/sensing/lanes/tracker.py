@@ -37,6 +37,7 @@ _FULL_SUPPORT = 0.1  # a worn dashed line has about this much
 _FULL_STRENGTH = 0.55
 _DOUBTFUL_BELOW = 0.8
 _SEARCH_EVERY_S = 0.25
+_SEARCH_HORIZON_EVERY_S = 1.0  # which takes twenty times as long
 _LOYALTY = 1.2  # how much clearer a newly found lane must be than the tracked one
 _CONFIDENCE_MEMORY_S = 0.4
 _HORIZONS = np.arange(0.15, 0.76, 0.03)  # as shares of the picture's height
@@ -106,7 +107,8 @@ class LaneTracker:
             clearness = self._stand_out(ridges, self._states)
         self._since_search_s += dt
         doubtful = max(_confidence(clearness), _confidence(self._clearness)) < _DOUBTFUL_BELOW
-        if first or (doubtful and self._since_search_s >= _SEARCH_EVERY_S):
+        pause_s = _SEARCH_HORIZON_EVERY_S if self._resting_pitch is None else _SEARCH_EVERY_S
+        if first or (doubtful and self._since_search_s >= pause_s):
             clearness = self._search(image, lens, clearness)
         self._change_lane()
         self._clearness += (clearness - self._clearness) * (1 if first else -np.expm1(-dt / _CONFIDENCE_MEMORY_S))
@@ -174,7 +176,7 @@ class LaneTracker:
             found = self._stand_out(ridges, states)
             if not len(self._states) or _merit(found) > (_merit(clearness) if fresh else tracked):
                 self._states, self._lane, clearness, fresh = states, lane, found, True
-        if known is None and _confidence(clearness) == 1:
+        if known is None and _confidence(clearness) >= _DOUBTFUL_BELOW:
             self._resting_pitch = float(self._states[:, PITCH].mean())
         return clearness
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadcast.agents.prediction import KEEP, LEFT, METHODS, RIGHT, LaneChangeModel, Track, score
-from roadcast.agents.prediction.features import Samples, samples_of
+from roadcast.agents.prediction import KEEP, LEFT, METHODS, RIGHT, FeatureSettings, LaneChangeModel, Track, score
+from roadcast.agents.prediction.features import STATE_SIZE, Samples, features, samples_of
 from roadcast.agents.prediction.svm import PAIRS, couple
 from roadcast.base.errors import InputError, MissingExtra
 from roadcast.experiments.studies.lane_change.drivers import LANE_CAMERA, drive
@@ -36,7 +36,7 @@ def test_a_change_is_announced_for_its_side_before_the_crossing(method, side, di
 
 def test_the_hmm_counts_down_to_the_crossing():
     track = clean_change(1)
-    time_s = MODEL.predict(track).time_to_change_s
+    time_s = MODEL.predict(track, "hmm").time_to_change_s
     assert time_s[115:124] == pytest.approx(12.5 - track.time_s[115:124], abs=0.4)
     assert np.isnan(time_s[:100]).all()
 
@@ -50,6 +50,12 @@ def test_a_prediction_uses_no_later_sample_and_streaming_gives_the_same(method):
         streamed = MODEL.update(moment._replace(slot=np.arange(2)), states, method).probabilities
     whole = [MODEL.predict(track, method).probabilities[i] for track in TRACKS[:2]]
     np.testing.assert_allclose(streamed, whole, rtol=1e-6)
+
+
+def test_a_position_matched_to_another_road_is_not_taken_for_motion():
+    settings = FeatureSettings(yaw_noise_deg=None, knows_lane=False)
+    track = Track(np.arange(6.0), np.array([1.0, 1, 6800, 6800, 1, 1]))
+    assert not features(samples_of(track, settings), np.zeros((1, STATE_SIZE)), settings).any()
 
 
 @given(st.lists(st.floats(0.01, 1), min_size=3, max_size=3))
