@@ -27,7 +27,7 @@ class LaneCameraSettings(Settings):
     """Lane tracking in automated vehicles. The defaults are our assumptions."""
 
     share: Share = 0.0
-    """The share of automated vehicles that track their lane. Each frame takes about a millisecond."""
+    """The share of automated vehicles that track their lane. Each frame takes about 2 ms."""
     period_s: Positive = 0.5
     """The time between a vehicle's frames."""
     width_px: Annotated[int, Field(ge=160, le=3840)] = 320
