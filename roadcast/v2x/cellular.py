@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roadcast.base.arrays import Floats, Ints, Rows
+from roadcast.base.arrays import Bools, Floats, Ints, Rows
 from roadcast.base.draws import Draws
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet, Kind
@@ -26,7 +26,8 @@ class Cellular:
     def reachable(self, rows: Rows) -> Rows:
         """Those of the rows that have a modem and coverage."""
         fleet = self._fleet
-        rows = rows[fleet.connected[rows] & fleet.on_road[rows] & (fleet.kind[rows] != Kind.ROADSIDE_UNIT)]
+        working: Bools = fleet.connected[rows] & fleet.on_road[rows] & (fleet.kind[rows] != Kind.ROADSIDE_UNIT)
+        rows = rows[working]
         if self._settings.share < 1:
             rows = rows[self._draws.uniform("cellular modem", fleet.key[rows]) < self._settings.share]
         for hole in self._holes:
