@@ -88,7 +88,9 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def read_yaml(path: Path) -> Document:
-    return _parse(read_text(path, MAX_MEGABYTES), str(path))
+    # Text pasted from a web page has no-break spaces where YAML needs plain ones.
+    text = re.sub(r"(?m)(?:^|(?<=[:,-]))[ \xa0]+", lambda gap: " " * len(gap[0]), read_text(path, MAX_MEGABYTES))
+    return _parse(text, str(path))
 
 
 def _parse(text: str, source: str) -> Document:

@@ -10,7 +10,9 @@ from roadcast import Scenario, Simulation, run
 from roadcast.experiments.catalogue import built_in_scenarios
 from roadcast.experiments.reference import json_schema, settings_reference
 from roadcast.experiments.report.coverage import write_coverage
+from roadcast.experiments.report.run import write_run_report
 from roadcast.experiments.starter import starter_scenario
+from tests import roads
 from tests.maps.extracts import write_osm
 
 
@@ -58,3 +60,18 @@ def test_the_coverage_map_measures_the_share_in_range_and_its_units_read_back(tm
     assert placed == {"roadside_units": 2, "lane_share_covered": pytest.approx(2 * 600 / 3000, abs=0.02)}
     listed = Scenario.load(tmp_path / "a.yaml", {"roadside": {"file": tmp_path / "placed" / "units.csv"}})
     assert write_coverage(listed, tmp_path / "listed") == placed
+
+
+def test_markup_in_a_name_or_an_id_stays_text_in_a_runs_report(tmp_path):
+    # The markup goes into the stored table, so that the test does not depend on which ids SUMO accepts.
+    road = roads.straight(tmp_path, roads.car("$a^$"), length=400)
+    glare = {"kind": "glare", "strength": 1}
+    lorry = {"kind": "stopped_vehicle", "place": {"edge": "road", "from_m": 300}}
+    scenario = roads.scenario(road, name="<blink>x", duration=20, fleet__automated=1, events=[glare, lorry])
+    result = run(scenario, out=tmp_path / "out", report=False)
+    result.table("collisions").replace("$a^$", "<marquee>$a^$").to_parquet(result.folder / "collisions.parquet")
+    write_run_report(result)
+    page = (result.folder / "report.html").read_text("utf-8")
+    for tag in ("blink", "marquee"):
+        assert f"&lt;{tag}&gt;" in page
+        assert f"<{tag}" not in page

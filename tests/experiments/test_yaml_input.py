@@ -50,6 +50,7 @@ def load(tmp_path):
     [
         "duration: 100\npassive: true\nfleet:\n  connected: 0.5\n",
         "\ufeff---\r\nduration: 1e2  # seconds\r\npassive: Yes\r\nfleet.connected: .5\r\nevents:\r\n",
+        "duration:\xa0100\npassive: true\nfleet:\n\xa0\xa0connected: 0.5\n",
         '{"duration": "100", "passive": true, "fleet": {"connected": 0.50}}',
         "duration: 0100\npassive: on\nfleet:\n  <<: {connected: 0.5}\n",
     ],
