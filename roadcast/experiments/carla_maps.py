@@ -53,7 +53,7 @@ def convert(source: str, out: Path, host: str | None, port: int, overrides: Mapp
         with Link(scenario.carla) as link:
             link.call("parse_map", opendrive, patience_s=scenario.carla.load_timeout_s)
             alignment = align(link, network, opendrive)
-        refuse_misfit(alignment, scenario.carla.alignment_m, "made from it")
+        refuse_misfit(alignment, scenario.carla.alignment_m, Path(source).name, converted=True)
 
         (draft / OPENDRIVE).write_text(opendrive, "utf-8")
         net_file = shutil.copyfile(network.path, draft / (NETWORK + ".gz" * (network.path.suffix == ".gz")))

@@ -142,10 +142,10 @@ class CarlaPerception:
     def _detections(self, row: int) -> Detections:
         view = self._views[row]
         known = np.flatnonzero(~np.isnan(view.tracks.velocity[: len(view.kind), 0]))
-        number, xy, velocity, heading, _ = (column[known] for column in view.tracks)
-        track = (number.astype(np.uint64) + self._fleet.key[row]) * np.uint64(0x9E3779B97F4A7C15)
-        (x, y), speed = xy.T, np.hypot(*velocity.T)
-        return Detections(np.full(len(known), row), track, view.kind[known], x, y, heading, speed)
+        tracks = view.tracks
+        track = (tracks.number[known].astype(np.uint64) + self._fleet.key[row]) * np.uint64(0x9E3779B97F4A7C15)
+        (x, y), speed = tracks.xy[known].T, np.hypot(*tracks.velocity[known].T)
+        return Detections(np.full(len(known), row), track, view.kind[known], x, y, tracks.heading[known], speed)
 
     def _undetected(self, view: _View, others: Rows) -> Rows:
         """Those on whose bodies no track lies."""

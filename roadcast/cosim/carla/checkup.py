@@ -63,7 +63,7 @@ class _Trial:
             (file := Path(folder, "town.xodr")).write_text(opendrive, "utf-8")
             network = Network(prepare_roads(file)[0])
         alignment = align(self._link, network, opendrive)
-        refuse_misfit(alignment, self._settings.alignment_m, name)
+        refuse_misfit(alignment, self._settings.alignment_m, name, converted=True)
         points, headings = lane_centres(network)
         self._frame: Frame = alignment.frame
         self._spot, self._heading = points[len(points) // 2], float(headings[len(points) // 2])

@@ -99,8 +99,10 @@ def align(link: Link, network: Network, opendrive: str) -> Alignment:
     return min(map(fit, dict.fromkeys(frames)), key=lambda alignment: alignment.distance_m)
 
 
-def refuse_misfit(alignment: Alignment, tolerance_m: float, world: str) -> None:
+def refuse_misfit(alignment: Alignment, tolerance_m: float, world: str, converted: bool = False) -> None:
+    """`converted` says that one of the two was just made from the other."""
     advice = "Set carla.world to the right town or to `generate`, or make the map with `roadcast carla-map`"
+    advice = "netconvert and CARLA read its roads differently" if converted else advice
     if not alignment.distance_m <= tolerance_m:
         raise CarlaError(
             f"the map is not CARLA's world {world}: 5% of its lane centres are {alignment.distance_m:.1f} m or more "
