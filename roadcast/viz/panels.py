@@ -70,7 +70,8 @@ def _why(source: Source, name: str) -> Iterator[Block]:
 
     said = [row for table in ("level_changes", "actions") if (row := rows(table).last())]
     decisions = [(row["time_s"], f"“{row['sentence']}”") for row in said]
-    commands, standing = rows("commands"), {}
+    commands = rows("commands")
+    standing: dict[str, list[str]] = {}
     for time_s, command, value, reason in zip(*(commands[key] for key in _COMMAND_COLUMNS), strict=True):
         standing.pop(command, None)
         if reason != "released":

@@ -31,6 +31,11 @@ _DROPPED = {
 
 
 class Presenter:
+    _due_s: float
+    """The simulated time that the chosen speed calls for."""
+    _lap: tuple[float, float]
+    """The wall time and `_due_s` at which the pace was last measured."""
+
     def __init__(self, source: Source, send: Callable[[Message], None], speed: float) -> None:
         self.source, self._send, self.speed = source, send, speed
         self._selected: dict[str, str] = {}
