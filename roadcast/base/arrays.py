@@ -30,7 +30,7 @@ def _digest(module: str) -> str:
         value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
         for value in names.values()
     }
-    used = sorted(sources & _modules_with_kernels - {module})
+    used = sorted(_modules_with_kernels.intersection(sources) - {module})
     text = Path(names["__file__"]).read_bytes() + "".join(map(_digest, used)).encode()
     return blake2b(text, digest_size=4).hexdigest()
 

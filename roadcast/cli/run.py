@@ -18,15 +18,18 @@ def command(
     out: Out = None,
 ) -> None:
     """Run a scenario, and write its tables and report."""
-    from roadcast.experiments.results import default_folder
+    from roadcast.experiments.report.run import HEADLINES
+    from roadcast.experiments.results import SUMMARY, default_folder
     from roadcast.experiments.runner import run
     from roadcast.experiments.scenario import Scenario
 
     settings = Scenario.load(scenario, parse_overrides(overrides) | ({} if seed is None else {"seed": seed}))
     with explained_interrupts(), _progress_bar() as show:
         result = run(settings, out=out or default_folder(settings.name), progress=show)
-    timing = result.summary["timing"]
-    show_metrics(result.metrics | {"real-time factor": timing["real_time_factor"]}, result.folder)
+    shown = {name: result.metrics[name] for name in HEADLINES if name in result.metrics}
+    shown |= {"real-time factor": result.summary["timing"]["real_time_factor"]}
+    show_metrics(shown, result.folder)
+    print(f"All metrics: {result.folder / SUMMARY}")
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def test_bad_input_gives_one_message_and_status_2(tmp_path, args, cause):
 
 
 def test_the_list_names_scenarios_and_studies_without_loading_the_simulator(tmp_path):
-    script = "import sys, atexit, runpy; atexit.register(lambda: print('numpy' in sys.modules)); runpy.run_module('roadcast')"
+    script = "import sys, atexit; atexit.register(lambda: print('numpy' in sys.modules)); import roadcast.__main__"
     lines = subprocess.run([sys.executable, "-c", script, "list"], capture_output=True, text=True).stdout.splitlines()
     assert {"glare", "gearbox"} <= {line.split()[0] for line in lines if line}
     assert lines[-1] == "False"

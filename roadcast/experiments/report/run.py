@@ -1,8 +1,6 @@
 """A run's `report.html`."""
 
 from collections.abc import Iterator
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import pandas as pd
@@ -10,17 +8,19 @@ from matplotlib.axes import Axes
 from pydantic import BaseModel
 
 from roadcast.cosim.events import Obstruction
+from roadcast.experiments.report import decisions, intersections, monitor, radio
 from roadcast.experiments.report.map import draw_map
 from roadcast.experiments.report.page import PALETTE, Section, new_figure, readable, write_page
 from roadcast.experiments.results import REPORT, Result
 
 _MOST_ROWS = 50
-_TOPICS = ("monitor", "radio", "decisions", "intersections")
-_HEADLINES = {
+HEADLINES = {
     "vehicles_departed": "Vehicles that set off",
     "vehicles_arrived": "Vehicles that arrived",
     "automated_km": "Kilometres at level 3 or 4",
     "impaired_automated_km": "... of which with impaired sensors",
+    "frames_sent": "Radio frames sent",
+    "frames_received": "Receptions of them",
     "alerts_raised": "Alerts raised by the monitor",
     "takeover_requests": "Take-over requests",
     "reroutes": "Detours taken",
@@ -34,8 +34,7 @@ _HEADLINES = {
 
 def write_run_report(result: Result) -> None:
     scenario = result.scenario
-    modules = [f"roadcast.experiments.report.{topic}" for topic in _TOPICS]
-    topics = [section for name in modules if find_spec(name) for section in import_module(name).sections(result)]
+    topics = [section for topic in (monitor, radio, decisions, intersections) for section in topic.sections(result)]
     sections = [_overview(result), _map(result), _levels(result), *topics, *_safety_and_delay(result), *_basis(result)]
     facts = [f"{scenario.duration:g} s in steps of {scenario.step:g} s", f"seed {scenario.seed}"]
     facts += [f"{scenario.fleet.connected:.0%} connected", f"{scenario.fleet.automated:.0%} automated"]
@@ -52,7 +51,7 @@ def _overview(result: Result) -> Section:
         puts_something = isinstance(event, Obstruction) and getattr(event, "closes_lane", True)
         if puts_something and f"{event.kind}#{number}" not in placed:
             notes.append(f"Event {number} ({event.kind}) put nothing on the road: it found no gap, or only one lane.")
-    rows = [(label, metrics[name], name) for name, label in _HEADLINES.items() if name in metrics]
+    rows = [(label, metrics[name], name) for name, label in HEADLINES.items() if name in metrics]
     return Section("What happened", "\n\n".join(notes), table=pd.DataFrame(rows, columns=["", "value", "metric"]))
 
 
