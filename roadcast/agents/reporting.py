@@ -56,8 +56,7 @@ class Reporting(Service):
         reports["time_s"], reports["vehicle"] = now, fleet["pseudonym"][rows]
         for name in ("x", "y", "speed", "level", "top_level"):
             reports[name] = fleet[name][rows]
-        own_class = fleet["sensor_class"][rows] if "sensor_class" in fleet else -1
-        reports["sensor_class"] = np.where(own_class < 0, reports["top_level"], own_class)
+        reports["sensor_class"] = fleet["sensor_class" if "sensor_class" in fleet else "has_sensors"][rows]
         reports["heading_deg"] = (450 - np.degrees(fleet.heading[rows])) % 360
         reports["objects"] = np.where(fleet["has_sensors"][rows], fleet["objects_detected"][rows], np.nan)
         reports["warned"] = now - fleet["_alert_known_s"][rows] <= _WARY_S

@@ -8,10 +8,9 @@ from roadcast.base.arrays import kernel
 type Sample = NDArray[np.float32]
 
 SAMPLE_SIZE = 256
-LEAST_SAMPLE = 10
-LESSONS_PER_VEHICLE = 3
+LEAST_SAMPLE = 12
+LESSONS_PER_VEHICLE = 4
 """The most values that one vehicle's stay adds to a sample. So many at either end of it are not trusted."""
-LARGEST_SCORE = 5.0
 
 
 @kernel
@@ -40,13 +39,16 @@ def typical(sample: Sample, size: int) -> float:
 
 
 @kernel
-def normal_score(sample: Sample, size: int, value: float, least_spread: float) -> float:
+def normal_score(sample: Sample, size: int, value: float, least_spread: float, is_count: bool) -> float:
     """The value's rank in the sample as a standard normal quantile, continued in a straight line below the sample."""
     low = sample[LESSONS_PER_VEHICLE]
     if value < low:
         edge = _quantile((LESSONS_PER_VEHICLE + 1) / (size + 1))
         spread = max((sample[size // 2] - low) / max(-edge, 0.5), least_spread)
-        return float(max(edge - (low - value) / spread, -LARGEST_SCORE))
+        beyond = (low - value) / spread
+        if is_count and value >= 0:  # a count varies less the lower it is, and its square root does not
+            beyond = (np.sqrt(low) - np.sqrt(value)) / (np.sqrt(low + spread) - np.sqrt(low))
+        return float(edge - beyond)
     below = equal = 0
     for i in range(size):
         below += sample[i] < value

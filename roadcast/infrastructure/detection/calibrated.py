@@ -16,7 +16,7 @@ from roadcast.infrastructure.detection.baseline import (
     normal_score,
     typical,
 )
-from roadcast.infrastructure.detection.rule import Findings, Rule
+from roadcast.infrastructure.detection.rule import AUTOMATION, OBJECTS, SPEED, Findings, Rule
 from roadcast.infrastructure.detection.verdicts import TOLERATING_BELOW, State
 from roadcast.infrastructure.detection.visits import HISTORY, SEATS, Visits
 from roadcast.v2x.reports import SENSOR_CLASSES
@@ -28,6 +28,9 @@ LEAST_WINDOWS = 8
 """Windows that a span must have learnt from before it is tested."""
 PRIOR_SHARED_VARIANCE, PRIOR_WEIGHT = 0.3, 4.0
 PRIOR_FREEDOM = 20.0
+LEAST_SCORE = -5.0
+LEAST_SPEED_SCORE = -3.0
+"""A few vehicles may halt together anywhere, so slow traffic takes more of them to prove."""
 SUSPECT_BELOW = 0.002
 RECOVERY_WINDOWS = 2
 
@@ -99,8 +102,9 @@ def _score_vehicles(memory: Memory, visits: Visits, rule: Rule, region: int, met
         size = memory.sample_size[region, metric, kind]
         if size >= LEAST_SAMPLE and np.isfinite(value):
             least_spread = max(rule.least_change[metric] * abs(memory.typical[region, metric, kind]) / 3, 1e-9)
-            score = normal_score(memory.sample[region, metric, kind], size, value, least_spread)
-            visits.score[region, seat, metric, now % HISTORY] = score
+            score = normal_score(memory.sample[region, metric, kind], size, value, least_spread, metric == OBJECTS)
+            least = LEAST_SPEED_SCORE if metric == SPEED else LEAST_SCORE
+            visits.score[region, seat, metric, now % HISTORY] = max(score, least)
 
 
 @kernel
@@ -189,6 +193,8 @@ def _decide(memory: Memory, rule: Rule, region: int, metric: int, now: int, span
     state = (
         State.UNKNOWN if newest < 0 or rule.learning else State.TOLERATING if mu < TOLERATING_BELOW else State.NORMAL
     )
+    if alerted and metric == AUTOMATION and newest == SPANS - 1:
+        state = State.UNKNOWN  # no vehicle's level is evidence under an alert, so this one must pause to look again
     if state != State.UNKNOWN:
         drop = _drop(spans[newest])
         if alerted:
@@ -223,14 +229,24 @@ def _halfway(depth: float) -> float:
 
 
 @kernel
+def _is_lesson(vehicle: np.uint64, stay: int) -> bool:
+    """True for one random window in each of 1 to 2, 3 to 5, 6 to 11 and 12 to 23, so that a whole stay is sampled."""
+    first, length = 1, 2
+    for block in range(LESSONS_PER_VEHICLE):
+        if stay < first + length:
+            return stay == first + int(unit(0, vehicle, block) * length)
+        first, length = first + length, first + length
+    return False
+
+
+@kernel
 def _set_aside_lessons(memory: Memory, visits: Visits, rule: Rule, region: int, metric: int, now: int) -> None:
     lessons, used, count = memory.waiting_lessons[region, metric, now % HISTORY], visits.seats_used[region], 0
     start = int(unit(1, rule.first_region + region, now) * used)
     for step in range(used):
         seat = (start + step) % used
         value = visits.value[region, seat, metric, now % HISTORY]
-        if np.isfinite(value) and visits.lessons_given[region, seat, metric] < LESSONS_PER_VEHICLE:
-            visits.lessons_given[region, seat, metric] += 1
+        if np.isfinite(value) and _is_lesson(visits.vehicle[region, seat], visits.stay[region, seat]):
             lessons[count, 0], lessons[count, 1] = value, visits.sensor_class[region, seat]
             count += 1
             if count == LESSONS_PER_WINDOW:

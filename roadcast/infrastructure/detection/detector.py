@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from roadcast.base.arrays import Floats, Ints
 from roadcast.infrastructure.detection import calibrated, published
-from roadcast.infrastructure.detection.rule import AUTOMATION, Findings, Rule
+from roadcast.infrastructure.detection.rule import AUTOMATION, SPEED, Findings, Rule
 from roadcast.infrastructure.detection.verdicts import VERDICT, Change, State, Verdicts
 from roadcast.infrastructure.detection.visits import HISTORY, Window, no_visits, seat_vehicles
 from roadcast.infrastructure.settings import LEARN_WITHOUT_WARMUP_S, MonitorSettings
@@ -17,7 +17,7 @@ from roadcast.v2x.reports import Reports
 type Baseline = Mapping[str, NDArray[Any]]
 """What a detector has learnt. Each array is indexed by region first."""
 
-_THRESHOLDS = {"calibrated": 1e-4, "published": 0.01}
+_THRESHOLDS = {"calibrated": 5e-4, "published": 0.01}
 _LEARNT = {"calibrated": ("sample", "sample_size", "typical", "moments"), "published": ("history", "seen")}
 _LARGEST_VALUE = 1e30  # sums of these still fit a float32
 
@@ -90,7 +90,7 @@ class Detector:
         values[np.abs(values) > _LARGEST_VALUE] = np.nan
         if self._settings.rule == "calibrated":
             # What vehicles do because of a warning is no evidence for it.
-            values[reports["slowed"], 1] = np.nan
+            values[reports["slowed"], SPEED] = np.nan
             values[reports["warned"] | (self._windows - self._last_alert[region] < HISTORY // 2), AUTOMATION] = np.nan
         return values
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from roadcast.base.arrays import Floats, Ints
 
-AUTOMATION = 2
-"""The number of that metric."""
+OBJECTS, SPEED, AUTOMATION = range(3)
+"""The numbers of the built-in metrics."""
 
 
 class Rule(NamedTuple):

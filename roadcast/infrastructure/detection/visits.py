@@ -25,8 +25,8 @@ class Visits(NamedTuple):
     """The vehicle's mean by metric and window; NaN where it has none."""
     score: NDArray[np.float32]
     """The same as a normal score in the baseline."""
-    lessons_given: NDArray[np.int8]
-    """How many of the vehicle's values were picked for the baseline, by metric."""
+    stay: Ints
+    """The number of windows in which the vehicle has reported."""
 
 
 class Window(NamedTuple):
@@ -48,7 +48,7 @@ def no_visits(regions: int, metrics: int) -> Visits:
 
     by_window = (zeros(np.float32, metrics, HISTORY) for _ in range(2))
     seats = (zeros(dtype) for dtype in (np.uint64, np.int64, np.float64, np.int64))
-    return Visits(np.zeros(regions, np.int64), *seats, *by_window, zeros(np.int8, metrics))  # type: ignore[call-arg]
+    return Visits(np.zeros(regions, np.int64), *seats, *by_window, zeros(np.int64))  # type: ignore[call-arg]
 
 
 @kernel
@@ -76,6 +76,7 @@ def seat_vehicles(visits: Visits, window: Window, now: int) -> int:
                         window.values[i, metric] = np.nan
             if seat >= 0:
                 visits.last_window[region, seat] = now
+                visits.stay[region, seat] += 1
                 visits.newest_s[region, seat] = max(heard_s, window.time_s[last - 1])
                 visits.sensor_class[region, seat] = window.sensor_class[last - 1]
                 for metric in range(metrics):
@@ -101,9 +102,8 @@ def _seat_of(visits: Visits, region: int, vehicle: np.uint64, now: int) -> int:
         seat = used
         visits.seats_used[region] += 1
     if seat >= 0:
-        visits.vehicle[region, seat], visits.newest_s[region, seat] = vehicle, -np.inf
+        visits.vehicle[region, seat], visits.newest_s[region, seat], visits.stay[region, seat] = vehicle, -np.inf, 0
         for metric in range(visits.value.shape[2]):
-            visits.lessons_given[region, seat, metric] = 0
             for column in range(HISTORY):
                 visits.value[region, seat, metric, column] = visits.score[region, seat, metric, column] = np.nan
     return seat

@@ -59,7 +59,7 @@ class _Report(_Strict):
         if self.top_level is None:
             self.top_level = self.level
         if self.sensor_class is None:
-            self.sensor_class = self.top_level
+            self.sensor_class = int(self.objects is not None)
         if isinstance(self.vehicle, str):
             self.vehicle = int(key_of(self.vehicle))
         return self

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -21,11 +20,9 @@ ROOT = Path(__file__).parents[3]
 
 
 def installed(name, program):
-    found = ROOT / ".tools" / name / program
     if not (ROOT / ".tools" / name / "installed").exists():
-        if not (found := name != "flink" and shutil.which(Path(program).name)):
-            pytest.skip(f"{name} is not installed: run scripts/install-services.sh")
-    return Path(found)
+        pytest.skip(f"{name} is not installed: run scripts/install-services.sh")
+    return ROOT / ".tools" / name / program
 
 
 def free_port():
