@@ -39,7 +39,7 @@ class DetectorSettings(Settings):
     rule: Literal["calibrated", "published"] = "calibrated"
     """Our calibrated rule, or the rule as published."""
     threshold: Fraction | None = None
-    """A region is frustrating when mu is below this: by default 0.0005, or 0.01 under the published rule."""
+    """A region is frustrating when mu is below this: by default 0.002, or 0.01 under the published rule."""
     window_s: Annotated[float, Field(ge=0.1)] = 5.0
     """The length of an event-time window. Our assumption."""
     lateness_s: NonNegative = 2.5
@@ -52,9 +52,9 @@ class DetectorSettings(Settings):
     """The time over which the baseline adapts to normal traffic. Our assumption."""
     least_vehicles: Annotated[int, Field(ge=3, le=32)] = 3
     """With fewer vehicles than this a metric is unknown. Three are the fewest that outvote one faulty vehicle."""
-    least_drop_objects: Fraction = 0.25
+    least_drop_objects: Fraction = 0.3
     """The smallest fall in objects detected, as a share of the baseline, that is worth an alert. Our choice."""
-    least_drop_speed: Fraction = 0.15
+    least_drop_speed: Fraction = 0.25
     """The same for speed."""
     least_drop_automation: Fraction = 0.15
     """The same for the share of level 3 and 4 vehicles that drive automated."""

@@ -45,6 +45,7 @@ def normal_score(sample: Sample, size: int, value: float, least_spread: float, i
     if value < low:
         edge = _quantile((LESSONS_PER_VEHICLE + 1) / (size + 1))
         spread = max((sample[size // 2] - low) / max(-edge, 0.5), least_spread)
+        spread *= size / (size - 2 * LESSONS_PER_VEHICLE)  # a small sample says little about its tail
         beyond = (low - value) / spread
         if is_count and value >= 0:  # a count varies less the lower it is, and its square root does not
             beyond = (np.sqrt(low) - np.sqrt(value)) / (np.sqrt(low + spread) - np.sqrt(low))

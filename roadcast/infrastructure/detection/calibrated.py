@@ -33,6 +33,7 @@ LEAST_SPEED_SCORE = -3.0
 """A few vehicles may halt together anywhere, so slow traffic takes more of them to prove."""
 SUSPECT_BELOW = 0.002
 RECOVERY_WINDOWS = 2
+DISCREDITED_AFTER = 6
 
 
 class Memory(NamedTuple):
@@ -116,7 +117,9 @@ def _summarise(
         spans[span, 0] = 0
     reach = min(HISTORY, now - memory.cleared[region, metric])
     for seat in range(visits.seats_used[region]):
-        if visits.last_window[region, seat] <= now - reach:
+        if visits.last_window[region, seat] <= now - reach or _is_discredited(
+            memory, visits, region, seat, metric, now
+        ):
             continue
         scores, values, count, back = 0.0, 0.0, 0, 0
         for span in range(SPANS):
@@ -135,6 +138,17 @@ def _summarise(
     for span in range(SPANS):
         for part in range(3):
             spans[span, part + 1] = winsorised_mean(scratch[span, part], int(spans[span, 0]))
+
+
+@kernel
+def _is_discredited(memory: Memory, visits: Visits, region: int, seat: int, metric: int, now: int) -> bool:
+    """Whether the vehicle has long been far too low while the region was not. Anyone may stand still for long."""
+    if metric == SPEED or now - memory.suspected[region, metric] <= DISCREDITED_AFTER:
+        return False
+    for back in range(1, DISCREDITED_AFTER + 1):
+        if not visits.score[region, seat, metric, (now - back) % HISTORY] <= LEAST_SCORE:
+            return False
+    return True
 
 
 @kernel

@@ -17,7 +17,7 @@ from roadcast.v2x.reports import Reports
 type Baseline = Mapping[str, NDArray[Any]]
 """What a detector has learnt. Each array is indexed by region first."""
 
-_THRESHOLDS = {"calibrated": 5e-4, "published": 0.01}
+_THRESHOLDS = {"calibrated": 0.002, "published": 0.01}
 _LEARNT = {"calibrated": ("sample", "sample_size", "typical", "moments"), "published": ("history", "seen")}
 _LARGEST_VALUE = 1e30  # sums of these still fit a float32
 

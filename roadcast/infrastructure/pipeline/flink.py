@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -96,8 +97,11 @@ def _job(
 
 
 def _failure(folder: Path) -> ServiceError:
-    lines = [line for line in (folder / "output").read_text(errors="replace").splitlines() if line[:1].strip()]
-    cause = "\n".join(line[:300] for line in lines[-4:])
+    output = (folder / "output").read_text(errors="replace")
     if password := os.environ.get("ROADCAST_KAFKA_PASSWORD"):
-        cause = cause.replace(password, "***")
-    return ServiceError(f"the Flink job stopped:\n{cause}")
+        output = output.replace(password, "***")
+    with tempfile.NamedTemporaryFile("w", prefix="roadcast-flink-", suffix=".log", delete=False) as kept:
+        kept.write(output)
+    # The innermost cause comes last, but for what PyFlink's clean-up adds as Python exits.
+    errors = re.findall(r"^(?:Caused by: )?([\w.]*(?:Error|Exception): .*)", output.split("Exception ignored")[0], re.M)
+    return ServiceError(f"the Flink job stopped: {errors[-1][:300] if errors else 'no cause given'}. See {kept.name}")

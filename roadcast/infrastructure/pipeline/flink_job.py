@@ -61,8 +61,8 @@ class SplitByRegion(_InFolder, FlatMapFunction):  # type: ignore[misc]
         self._splitter = Splitter(load_watch(self._folder))
         context.get_metrics_group().gauge("malformed", lambda: self._splitter.malformed)
 
-    def flat_map(self, text: str) -> list[Share]:
-        return self._splitter.split(text)
+    def flat_map(self, text: str) -> list[tuple[Any, ...]]:
+        return [tuple(share) for share in self._splitter.split(text)]  # Flink's coder refuses named tuples
 
 
 class JudgeRegion(_InFolder, ProcessWindowFunction):  # type: ignore[misc]
@@ -92,7 +92,8 @@ def main(folder: Path) -> None:
     if "kafka" in job:
         flink.add_jars(*(Path(jar).as_uri() for jar in job["jars"]))
         source, sink = _connect(job, watch)
-        records = flink.from_source(source, watermarks, "reports")
+        # Only partition 0 is written, and others must not hold the watermark back.
+        records = flink.from_source(source, watermarks.with_idleness(Duration.of_seconds(2)), "reports")
     else:
         records = (
             flink.from_collection([job["log"]], Types.STRING())
@@ -124,7 +125,7 @@ def _connect(job: dict[str, Any], watch: Watch) -> tuple[Any, Any]:
     text = SimpleStringSchema()
     source = (
         kafka.KafkaSource.builder()
-        .set_partitions({kafka.KafkaTopicPartition(reports, 0)})
+        .set_topics(reports)
         .set_starting_offsets(kafka.KafkaOffsetsInitializer.latest())
         .set_value_only_deserializer(text)
         .set_property("fetch.max.wait.ms", "20")

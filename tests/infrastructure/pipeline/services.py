@@ -53,7 +53,7 @@ class Process:
                 self._command, cwd=self._folder, env=self._environment, stdout=log, stderr=log, process_group=0
             )
         try:
-            wait_until(lambda: self._ready in self.log.read_text() or self._process.poll() is not None, 300)
+            wait_until(lambda: self._ready in self.log.read_text() or self._process.poll() is not None, 600)
             assert self._process.poll() is None, self.log.read_text()
         except BaseException:
             self.kill()

@@ -49,10 +49,12 @@ def test_the_whole_chain_equals_the_embedded_run(python, broker, scenario_file, 
     common = scenario_file, "--kafka", os.environ["ROADCAST_TEST_KAFKA"], "--set", f"monitor.topic={topic}"
     jars = [f"--jar={jar}" for jar in Path(os.environ["ROADCAST_TEST_FLINK_JARS"]).resolve().glob("*.jar")]
     ports = ["--open-ports"] if os.environ.get("ROADCAST_TEST_OPEN_PORTS") else []
-    scenario = Scenario.load(scenario_file, {"monitor.broker": broker.url, "monitor.topic": topic})
+    scenario = Scenario.load(
+        scenario_file, {"monitor.broker": broker.url, "monitor.topic": topic, "monitor.timeout_s": 60}
+    )
     with (
         part(tmp_path, "flink", *common, "--python", python, *jars, *ports) as job,
-        part(tmp_path, "gateway", *common, "--broker", broker.url) as gateway,
+        part(tmp_path, "gateway", *common, "--set", "monitor.timeout_s=60", "--broker", broker.url) as gateway,
     ):
         restarts = [
             At(100, lambda: (gateway.kill(), gateway.start())),
