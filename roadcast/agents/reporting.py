@@ -10,7 +10,15 @@ from roadcast.base.errors import InputError
 from roadcast.cosim.clock import to_ms
 from roadcast.cosim.fleet import Kind
 from roadcast.v2x.behaviour import Context, Service
-from roadcast.v2x.reports import BYTES_ON_AIR, HEADER_BYTES, Reports, ReportSettings, Upload, report_type
+from roadcast.v2x.reports import (
+    BYTES_ON_AIR,
+    HEADER_BYTES,
+    SENSOR_CLASSES,
+    Reports,
+    ReportSettings,
+    Upload,
+    report_type,
+)
 
 _WARY_S = 60.0  # how long after an alert has gone a vehicle may still drive at a lower level because of it
 _FRAME_BYTES = 1400
@@ -56,7 +64,10 @@ class Reporting(Service):
         reports["time_s"], reports["vehicle"] = now, fleet["pseudonym"][rows]
         for name in ("x", "y", "speed", "level", "top_level"):
             reports[name] = fleet[name][rows]
-        reports["sensor_class"] = fleet["sensor_class" if "sensor_class" in fleet else "has_sensors"][rows]
+        own_class = fleet["sensor_class"][rows] if "sensor_class" in fleet else -1
+        if not np.all(own_class < SENSOR_CLASSES):
+            raise InputError(f"the column sensor_class must be from 0 to {SENSOR_CLASSES - 1}, or -1 for the usual")
+        reports["sensor_class"] = np.where(own_class < 0, fleet["has_sensors"][rows], own_class)
         reports["heading_deg"] = (450 - np.degrees(fleet.heading[rows])) % 360
         reports["objects"] = np.where(fleet["has_sensors"][rows], fleet["objects_detected"][rows], np.nan)
         reports["warned"] = now - fleet["_alert_known_s"][rows] <= _WARY_S

@@ -119,7 +119,7 @@ def test_an_alert_does_not_send_everyone_down_one_side_street(tmp_path):
 def test_a_replay_gives_the_runs_verdicts_and_score_without_sumo_or_the_map(tmp_path):
     result = run(Scenario.load(write_scenario(tmp_path / "map")))
     shutil.rmtree(tmp_path / "map")
-    code = "import sys; from roadcast.experiments.replay import replay; replay(*sys.argv[1:]); assert 'libsumo' not in sys.modules"
+    code = "from sys import *; import roadcast.experiments.replay as r; r.replay(*argv[1:]); exit('libsumo' in modules)"
     subprocess.run([sys.executable, "-c", code, result.folder, tmp_path / "again"], check=True)
     again = type(result)(tmp_path / "again")
     assert_same_verdicts(again, result)
