@@ -20,7 +20,7 @@ class PseudonymSettings(Settings):
 
     strategy: Literal["fixed", "baseline", "adaptive"] = "fixed"
     """One pseudonym for the trip; a change every period; or a change that waits until it is safe."""
-    period_s: float = Field(120.0, ge=1)
+    period_s: float = Field(default=120.0, ge=1)
     """From one change to the next. The paper's."""
     first_change_s: tuple[NonNegative, NonNegative] | None = None
     """The range of times after entering in which the first change falls due. By default, the first period."""

@@ -32,7 +32,7 @@ class IntentionSettings(Settings):
     """How far past the stop line a driver may mean to stop."""
     evidence_s: Positive = 1.0
     """Beacons within this time repeat each other, so together they weigh the particles as one does."""
-    particles: int = Field(64, ge=8, le=2048)
+    particles: int = Field(default=64, ge=8, le=2048)
     """For each vehicle that a vehicle follows."""
 
 
@@ -49,7 +49,7 @@ class CommitSettings(Settings):
     """The longest that a vehicle is held at one junction, so that vehicles cannot wait for each other for ever."""
     period_s: Positive = 0.2
     """How often it is worked out."""
-    trajectories: int = Field(64, ge=8, le=4096)
+    trajectories: int = Field(default=64, ge=8, le=4096)
     """The size of each vehicle's bundle."""
     acceleration: Positive = 1.8
     """How fast a vehicle expects to pull away, in m/s2."""
@@ -84,9 +84,9 @@ class IntersectionSettings(Settings):
     """From the decision to full braking."""
     hold_s: Positive = 2.5
     """How long a vehicle keeps braking after its last alarm. The one at fault stays three times as long."""
-    range_m: float = Field(100.0, ge=20, le=150)
+    range_m: float = Field(default=100.0, ge=20, le=150)
     """How far before a junction vehicles are followed."""
-    most_tracks: int = Field(24, ge=2, le=256)
+    most_tracks: int = Field(default=24, ge=2, le=256)
     """How many vehicles one vehicle follows at one junction. Those that will be there soonest come first."""
     coast_s: Positive = 1.5
     """How long a vehicle that is no longer heard is still followed. Standard beacons are up to a second apart."""

@@ -94,7 +94,7 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
         "calibration_error": calibration_error(chances, safe),
         "calibration_error_interval": np.quantile(
             [calibration_error(chances[i], safe[i]) for i in draws], (0.025, 0.975)
-        ),
+        ).tolist(),
         "brier_score": np.mean((chances - safe) ** 2),
         "brier_score_of_base_rate": safe.var(),
         "dangerous_encounters": (~safe).sum(),
