@@ -1,6 +1,6 @@
 READY := .venv/.ready
 
-.PHONY: setup demo test check
+.PHONY: setup demo test check benchmarks
 
 setup: $(READY)
 
@@ -20,3 +20,6 @@ check: $(READY)
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+benchmarks: $(READY)
+	bash benchmarks/all.sh
