@@ -40,8 +40,8 @@ def link(beacons: pd.DataFrame, longest_silence_s: float) -> dict[int, int]:
     # Each pseudonym has a column of its own that stands for no successor.
     rows, columns = np.append(ends[cheap], np.arange(count)), np.append(starts[cheap], count + np.arange(count))
     graph = coo_array((np.append(costs[cheap], np.full(count, _NO_LINK)), (rows, columns)), shape=(count, 2 * count))
-    ends, starts = min_weight_full_bipartite_matching(graph.tocsr())
-    old, new = last["pseudonym"].iloc[ends[starts < count]], first["pseudonym"].iloc[starts[starts < count]]
+    ended, began = min_weight_full_bipartite_matching(graph.tocsr())
+    old, new = last["pseudonym"].iloc[ended[began < count]], first["pseudonym"].iloc[began[began < count]]
     return dict(zip(old.tolist(), new.tolist(), strict=True))
 
 
@@ -72,7 +72,7 @@ def _costs(last: pd.DataFrame, first: pd.DataFrame) -> Floats:
         np.minimum(ahead, 0) / 3,
         change["speed"] / speed_spread,
     )
-    costs: Floats = sum(2.5 * np.log1p(miss**2 / 4) for miss in misses)  # Student's t with four degrees of freedom
+    costs: Floats = 2.5 * np.log1p(np.square(misses) / 4).sum(axis=0)  # Student's t with four degrees of freedom
     costs += np.log(along_spread * aside_spread * speed_spread) + np.abs(turn) * (1 + 3 / (1 + gap_s))
     return costs + _NO_LINK * (np.abs(change["length"]) > 0.05)
 

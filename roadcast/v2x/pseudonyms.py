@@ -103,8 +103,8 @@ class Pseudonyms(Service):
         rows, fleet["silent"][:] = advance(self.settings, sim.draws, now, schedule, fleet.key, fleet.on_road, exposed)
         if sim.clock.measuring:
             self._changes += len(rows)
-            self._silent_steps += np.count_nonzero(fleet["silent"] & fleet.on_road)
-            self._steps += np.count_nonzero((schedule["due_s"] < np.inf) & fleet.on_road)
+            self._silent_steps += int((fleet["silent"] & fleet.on_road).sum())
+            self._steps += int(((schedule["due_s"] < np.inf) & fleet.on_road).sum())
         if len(rows):
             old = fleet["pseudonym"][rows]
             fleet["pseudonym"][rows] = new = [self._unused(sim, row) for row in rows.tolist()]

@@ -55,7 +55,7 @@ MODEL = record_type(
 """The settings that the kernels need. `position_m` to `acceleration` describe the errors in beacons."""
 
 _BITS = 12
-_NORMALS: Floats = ndtri((np.arange(1 << _BITS) + 0.5) / (1 << _BITS))
+_NORMALS: Floats = np.asarray(ndtri((np.arange(1 << _BITS) + 0.5) / (1 << _BITS)), np.float64)
 
 
 def new_model(settings: IntersectionSettings, **more: float | np.uint64) -> Record:

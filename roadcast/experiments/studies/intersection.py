@@ -22,7 +22,7 @@ _ON = {"intersections.enabled": True, "intersections.most_tracks": 4}
 _WATCHING = _ON | {"intersections.action": "none"}
 _THRESHOLD = IntersectionSettings().threshold
 _TTCS_S = np.arange(0.5, 4.01, 0.25)
-_DECAY = {
+_DECAY: dict[str, dict[float, dict[str, Any]]] = {
     "packet loss": {loss: {"radio.model": "simple", "radio.simple.loss": loss} for loss in (0.3, 0.6, 0.9)},
     "position noise (m)": {metres: {"positioning.position_m": metres} for metres in (0.3, 2.0, 4.0)},
     "connected share": {connected: {"fleet.connected": connected} for connected in (0.75, 0.5, 0.25)},
@@ -52,7 +52,7 @@ def run(out: Path, data: Path | None, quick: bool) -> Findings:
         ttcs = pd.DataFrame(
             {"ttc_s": ttc} | _rates(watched, watched.seen["intersection_ttc_s"] < ttc) for ttc in _TTCS_S
         )
-        ttc_s = float(ttcs["ttc_s"][(ttcs["warned_in_time"] - ttcs["false_alarm_rate"]).idxmax()])
+        ttc_s = float(_TTCS_S[np.argmax(ttcs["warned_in_time"] - ttcs["false_alarm_rate"])])
 
         def avoided(name: str, **settings: Any) -> dict[str, Any]:
             changed = _ON | {f"intersections.{key}": value for key, value in settings.items()}
