@@ -1,5 +1,6 @@
 """The monitor's part of a run's report, and all of a replay's."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -28,7 +29,8 @@ def sections(result: Result) -> list[Section]:
         f"The monitor judged {judged['region'].nunique()} of the {windows['region'].nunique()} regions that it heard "
         f"from. Alerts raised: {len(raised)}. Shown are the regions "
         f"{'that were under alert' if len(under_alert) else 'that were judged'} for longest. "
-        "A dashed line is the baseline, a red dot is a window under alert, and grey marks the time of an event."
+        "A dashed line is the baseline, a red dot is a window under alert, and grey marks the time of an event. "
+        "The levels of warned vehicles are left out, so the share automated has a gap under an alert."
     )
     found = [Section("Regions against their baseline", text, _metrics_figure(windows, shown, events))]
     if len(events):
@@ -46,10 +48,12 @@ def sections(result: Result) -> list[Section]:
 def _metrics_figure(windows: pd.DataFrame, regions: list[str], events: pd.DataFrame) -> Figure:
     metrics = list(dict.fromkeys([*_LABELS, *windows["metric"].unique()]))
     figure = new_figure(len(metrics), len(regions), height=1.7 * len(metrics) + 0.6, share_x=True)
-    end_s = windows["time_s"].max()
+    times = np.unique(windows["time_s"])
+    end_s = times[-1]
     for number, axes in enumerate(figure.axes):
         row, column = divmod(number, len(regions))
         series = windows[(windows["metric"] == metrics[row]) & (windows["region"] == regions[column])]
+        series = series.set_index("time_s").reindex(times).reset_index()  # so that a line breaks where data do
         for start, end in (
             events[["start_s", "end_s"]].fillna(end_s).drop_duplicates().to_numpy() if len(events) else ()
         ):
