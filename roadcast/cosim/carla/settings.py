@@ -9,7 +9,9 @@ from roadcast.base.settings import NonNegative, Positive, Settings
 Port = Annotated[int, Field(ge=1, le=65535)]
 Patterns = Annotated[
     tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
+    BeforeValidator(
+        lambda value: [value] if isinstance(value, str | int) else value, json_schema_input_type=str | list[str | int]
+    ),
 ]
 _Seconds = Annotated[float, Field(gt=0, le=3600)]
 _Range = Annotated[float, Field(gt=0, le=1000)]
