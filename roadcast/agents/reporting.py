@@ -9,6 +9,7 @@ from roadcast.base.arrays import Rows
 from roadcast.base.errors import InputError
 from roadcast.cosim.clock import to_ms
 from roadcast.cosim.fleet import Kind
+from roadcast.maps.area import to_compass
 from roadcast.v2x.behaviour import Context, Service
 from roadcast.v2x.reports import (
     BYTES_ON_AIR,
@@ -68,7 +69,7 @@ class Reporting(Service):
         if not np.all(own_class < SENSOR_CLASSES):
             raise InputError(f"the column sensor_class must be from 0 to {SENSOR_CLASSES - 1}, or -1 for the usual")
         reports["sensor_class"] = np.where(own_class < 0, fleet["has_sensors"][rows], own_class)
-        reports["heading_deg"] = (450 - np.degrees(fleet.heading[rows])) % 360
+        reports["heading_deg"] = to_compass(fleet.heading[rows])
         reports["objects"] = np.where(fleet["has_sensors"][rows], fleet["objects_detected"][rows], np.nan)
         reports["warned"] = now - fleet["_alert_known_s"][rows] <= _WARY_S
         # In fog or on ice it has reasons of its own to be slow.

@@ -35,10 +35,6 @@ class Clock:
         """Whether what happens now counts towards the metrics."""
         return self.now_ms >= self.warmup_ms
 
-    @property
-    def finished(self) -> bool:
-        return self.now_ms >= self.duration_ms
-
     def every(self, period_s: float) -> bool:
         """True in the first step at or after each multiple of the period, which need not lie on the step grid."""
         return self.now_ms % max(to_ms(period_s), 1) < self.step_ms

@@ -22,6 +22,12 @@ def from_compass(degrees: ArrayLike) -> Floats:
     return heading
 
 
+def to_compass(heading: ArrayLike) -> Floats:
+    """The reverse of `from_compass`."""
+    degrees: Floats = (450.0 - np.degrees(heading)) % 360.0
+    return degrees
+
+
 @dataclass(frozen=True, eq=False)
 class Area:
     """A polygon in map metres. Areas compare by identity, so that what is derived from one can be cached."""

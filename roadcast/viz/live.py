@@ -19,6 +19,7 @@ from roadcast.cosim.fleet import Kind
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.simulation import Simulation
 from roadcast.infrastructure.watching import REGIONS_NAME
+from roadcast.maps.area import to_compass
 from roadcast.maps.places import Place
 from roadcast.maps.regions import read_regions
 from roadcast.v2x.behaviour import App, Service
@@ -154,7 +155,7 @@ class Live(Source):
         event: Event
         if tool == "glare":
             heading = float(network.pose([edge], [along_m])[2][0])
-            event = Glare(place=around, sun_azimuth_deg=round(450 - math.degrees(heading)) % 360, **when)
+            event = Glare(place=around, sun_azimuth_deg=round(float(to_compass(heading))) % 360, **when)
         elif tool == "fog":
             event = Fog(place=around, **when)
         else:

@@ -16,6 +16,7 @@ from roadcast.base.errors import InputError
 from roadcast.infrastructure.alerts import Alert
 from roadcast.infrastructure.monitor import Watch
 from roadcast.infrastructure.pipeline.rows import from_rows
+from roadcast.maps.area import to_compass
 from roadcast.maps.network import Network
 from roadcast.maps.region_cutting import approaches
 from roadcast.v2x.reports import SENSOR_CLASSES, Reports
@@ -124,7 +125,7 @@ class Schema:
         area = self._watch.regions.areas[region]
         return {
             "region": self._watch.regions.names[region],
-            "heading_deg": None if area.heading is None else (450 - math.degrees(area.heading)) % 360,
+            "heading_deg": None if area.heading is None else float(to_compass(area.heading)),
             "area": self._geometry(area.shape),
             "approaches": self._geometry(approaches(self._network, area, self._watch.settings.approach_m).shape),
         }
