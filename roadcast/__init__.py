@@ -5,6 +5,8 @@ The public names load on first use, so that importing one algorithm does not imp
 
 from importlib import import_module
 
+from roadcast.base.collector import collection_paused
+
 _HOMES = {
     "App": "roadcast.v2x.behaviour",
     "Context": "roadcast.v2x.behaviour",
@@ -23,4 +25,5 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'roadcast' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    with collection_paused():
+        return getattr(import_module(_HOMES[name]), name)

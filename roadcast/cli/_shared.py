@@ -39,11 +39,13 @@ def show_metrics(metrics: Mapping[str, Any], folder: Path) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from roadcast.experiments.report.page import readable
+    from roadcast.experiments.report.cells import readable
 
     table = Table("metric", Column("value", justify="right"), box=None)
     for name, value in metrics.items():
         if not isinstance(value, dict | list | tuple):
             table.add_row(name, readable(value))
     Console(markup=False, highlight=False).print(table)
-    print(f"\nReport: {folder / 'report.html'}")
+    print()
+    if (report := folder / "report.html").exists():
+        print(f"Report: {report}")

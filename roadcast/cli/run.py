@@ -1,5 +1,6 @@
 """`roadcast run`."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from roadcast.base.collector import collection_paused
 from roadcast.cli._shared import Out, Overrides, explained_interrupts, parse_overrides, show_metrics
 from roadcast.cosim.clock import Clock
 
@@ -16,20 +18,25 @@ def command(
     overrides: Overrides = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Decides every random draw, SUMO's too.")] = None,
     out: Out = None,
+    report: Annotated[bool, typer.Option(help="Draw report.html, or leave it to `roadcast report`.")] = True,
 ) -> None:
     """Run a scenario, and write its tables and report."""
-    from roadcast.experiments.report.run import HEADLINES
-    from roadcast.experiments.results import SUMMARY, default_folder
-    from roadcast.experiments.runner import run
-    from roadcast.experiments.scenario import Scenario
+    with collection_paused():
+        from roadcast.experiments.results import HEADLINES, SUMMARY, default_folder
+        from roadcast.experiments.runner import run
+        from roadcast.experiments.scenario import Scenario
+
+        gc.freeze()  # the libraries stay until the process ends, so no collection need look at them
 
     settings = Scenario.load(scenario, parse_overrides(overrides) | ({} if seed is None else {"seed": seed}))
     with explained_interrupts(), _progress_bar() as show:
-        result = run(settings, out=out or default_folder(settings.name), progress=show)
+        result = run(settings, out=out or default_folder(settings.name), report=report, progress=show)
     shown = {name: result.metrics[name] for name in HEADLINES if name in result.metrics}
     shown |= {"real-time factor": result.summary["timing"]["real_time_factor"]}
     show_metrics(shown, result.folder)
     print(f"All metrics: {result.folder / SUMMARY}")
+    if not settings.apps:  # an app may count on the last collection to close its files
+        gc.freeze()
 
 
 @contextmanager

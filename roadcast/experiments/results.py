@@ -22,6 +22,22 @@ from roadcast.experiments.tables import FORMAT
 SUMMARY = "summary.json"
 SCENARIO = "scenario.yaml"
 REPORT = "report.html"
+HEADLINES = {
+    "vehicles_departed": "Vehicles that set off",
+    "vehicles_arrived": "Vehicles that arrived",
+    "automated_km": "Kilometres at level 3 or 4",
+    "impaired_automated_km": "... of which with impaired sensors",
+    "frames_sent": "Radio frames sent",
+    "frames_received": "Receptions of them",
+    "alerts_raised": "Alerts raised by the monitor",
+    "takeover_requests": "Take-over requests",
+    "reroutes": "Detours taken",
+    "collisions": "Collisions",
+    "hard_brakings": "Hard brakings",
+    "mean_delay_s": "Mean delay of a trip (s)",
+    "trips_unfinished": "Trips still under way at the end",
+    "trips_not_started": "Trips that found no room to start",
+}
 
 
 def default_folder(name: str) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from roadcast.agents import services as vehicle_services
+from roadcast.base.collector import collection_paused
 from roadcast.base.draws import Draws
 from roadcast.base.errors import InputError
 from roadcast.cosim.arbiter import Arbiter
@@ -43,6 +44,7 @@ class Simulation(Model):
     sim: Context
     """What behaviours can reach, once started."""
 
+    @collection_paused()
     def __init__(self, scenario: Scenario, apps: Sequence[type[App]] = (), services: Sequence[Service] = ()) -> None:
         self._resolved = resolve(scenario)
         super().__init__(self._resolved.clock, scenario.seed)
@@ -72,6 +74,7 @@ class Simulation(Model):
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    @collection_paused()
     def start(self, folder: Path | None = None, recorder: Recorder | None = None) -> Self:
         """Start SUMO. Files go to `folder`, or to one that is removed on `close`; tables go to `recorder`."""
         try:

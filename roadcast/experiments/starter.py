@@ -12,8 +12,8 @@ from roadcast.experiments.resolve import Resolved, resolve
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.yaml_input import build_settings
 from roadcast.maps.cache import cache_folder
-from roadcast.maps.importers import xml_elements
 from roadcast.maps.sumo_tools import files_in
+from roadcast.maps.xml_files import xml_elements
 
 _TEMPLATE = """\
 # Run this with `roadcast run {file}`. docs/settings.md lists every key.

@@ -1,6 +1,5 @@
 """Building outlines, and what lies between two points."""
 
-import gzip
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from shapely.geometry.base import BaseGeometry
 from roadcast.base.arrays import Floats, Ints, kernel
 from roadcast.base.errors import InputError
 from roadcast.maps.network import Network
+from roadcast.maps.xml_files import xml_elements
 
 _WALLS_PER_CELL = 1
 _SMALLEST_CELL_M = 20.0
@@ -125,16 +125,11 @@ def read_buildings(files: Sequence[Path], network: Network) -> Buildings:
 
 
 def _outlines(path: Path, network: Network) -> Iterator[shapely.Polygon]:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            for _, element in ElementTree.iterparse(file):
-                if element.tag == "poly" and element.get("type", "").lower().split(".")[0].strip() == "building":
-                    corners = _corners(element, path, network)
-                    if len(corners) >= 3:
-                        yield shapely.Polygon(corners)
-                element.clear()
-    except (ElementTree.ParseError, OSError, EOFError) as error:
-        raise InputError(f"{path} is not a readable SUMO additional file: {error}") from None
+    for element in xml_elements(path):
+        if element.tag == "poly" and element.get("type", "").lower().split(".")[0].strip() == "building":
+            corners = _corners(element, path, network)
+            if len(corners) >= 3:
+                yield shapely.Polygon(corners)
 
 
 def _corners(element: ElementTree.Element, path: Path, network: Network) -> Floats:

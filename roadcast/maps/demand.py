@@ -12,9 +12,9 @@ from pydantic import Field, model_validator
 from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
 from roadcast.base.settings import InputPath, Settings, Share
-from roadcast.maps.importers import write_xml, xml_elements
 from roadcast.maps.network import Network
 from roadcast.maps.sumo_tools import run_tool
+from roadcast.maps.xml_files import write_xml, xml_elements
 
 ROUTES = "demand.rou.xml"
 DEFAULT_PER_LANE_KM = 6

@@ -8,8 +8,9 @@ from xml.etree import ElementTree
 from pydantic import Field, model_validator
 
 from roadcast.base.settings import Settings
-from roadcast.maps.importers import BUILDINGS, NETWORK, write_xml
+from roadcast.maps.importers import BUILDINGS, NETWORK
 from roadcast.maps.sumo_tools import run_tool
+from roadcast.maps.xml_files import write_xml
 
 MAX_BLOCKS = 100
 LANE_WIDTH_M = 3.2

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyproj
 import shapely
 from shapely.geometry import shape
 from shapely.geometry.base import BaseGeometry
@@ -32,6 +31,8 @@ class Feature:
 
 def read_geojson(path: Path, network: Network) -> list[Feature]:
     """The features that have a geometry. On a map without a projection, coordinates are taken as its metres."""
+    import pyproj
+
     try:
         document = json.loads(read_text(path, MAX_MEGABYTES))
         system = (document.get("crs") or {}).get("properties", {}).get("name")

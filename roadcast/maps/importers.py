@@ -1,7 +1,6 @@
 """OpenStreetMap and OpenDRIVE files into SUMO's formats, through netconvert and polyconvert."""
 
-import gzip
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
@@ -9,6 +8,7 @@ from xml.etree import ElementTree
 from roadcast.base.errors import InputError
 from roadcast.maps.driving_side import osm_keeps_left
 from roadcast.maps.sumo_tools import run_tool, sumo_home
+from roadcast.maps.xml_files import write_xml, xml_elements
 
 NETWORK = "map.net.xml"
 BUILDINGS = "buildings.poly.xml"
@@ -35,30 +35,6 @@ _OSM_OPTIONS = (
     "--keep-edges.by-vclass=passenger",
     "--no-turnarounds.except-deadend",
 )
-
-
-def xml_elements(path: Path, event: Literal["start", "end"] = "end") -> Iterator[ElementTree.Element]:
-    """The elements of a plain or gzipped file, as they are read. Each is emptied once its top-level part has ended."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            depth, root = 0, None
-            for seen, element in ElementTree.iterparse(file, ("start", "end")):
-                root = element if root is None else root
-                depth += 1 if seen == "start" else -1
-                if seen == event:
-                    yield element
-                if seen == "end" and depth == 1:
-                    root.clear()
-    except (ElementTree.ParseError, OSError, EOFError, ValueError) as error:
-        raise InputError(f"{path} is not readable as XML: {error}") from None
-
-
-def write_xml(path: Path, tag: str, children: Iterable[ElementTree.Element]) -> Path:
-    root = ElementTree.Element(tag)
-    root.extend(children)
-    ElementTree.indent(root)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
-    return path
 
 
 def format_of(path: Path) -> Format:

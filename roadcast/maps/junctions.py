@@ -15,8 +15,8 @@ import shapely
 from numpy.typing import NDArray
 
 from roadcast.base.arrays import kernel
-from roadcast.maps.importers import xml_elements
 from roadcast.maps.network import Network
+from roadcast.maps.xml_files import xml_elements
 
 type Records = NDArray[Any]
 type Record = Any

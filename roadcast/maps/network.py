@@ -4,10 +4,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
-from xml.sax import SAXException
+from xml.parsers import expat
 
 import numpy as np
-import pyproj
 import shapely
 import sumolib
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from roadcast.base.arrays import Bools, Floats, Ints
 from roadcast.base.errors import InputError
 from roadcast.maps.area import Area
+from roadcast.maps.xml_files import open_xml
 
 type Spans = dict[int, list[tuple[float, float]]]
 """For each edge number, stretches as (from, to) in metres along the edge."""
@@ -26,9 +26,9 @@ class Network:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self.net: Any = sumolib.net.readNet(str(path), lxml=False)
+            self.net: Any = _read(path)
             """sumolib's view of the same file, for detail that has no array here."""
-        except (SAXException, OSError, EOFError, KeyError, ValueError) as error:
+        except (expat.ExpatError, OSError, EOFError, KeyError, ValueError) as error:
             raise InputError(f"{path} is not a readable SUMO network: {error}") from None
         edges = self.net.getEdges()
         if not edges:
@@ -39,7 +39,7 @@ class Network:
         self.speed_limit: Floats = np.array([max(lane.getSpeed() for lane in edge.getLanes()) for edge in edges])
         self.width: Floats = np.array([sum(lane.getWidth() for lane in edge.getLanes()) for edge in edges])
         self.car_lanes: Ints = np.array([sum(lane.allows("passenger") for lane in edge.getLanes()) for edge in edges])
-        self.shape: NDArray[Any] = np.array([_centre_line(edge) for edge in edges])
+        self.shape: NDArray[Any] = _centre_lines(edges)
         """The middle of each edge's lanes, as a Shapely line in the direction of travel."""
         self.tree = shapely.STRtree(self.shape)
         left, bottom, right, top = shapely.total_bounds(self.shape).tolist()
@@ -94,14 +94,38 @@ class Network:
         return lon, lat
 
     @cached_property
-    def _projection(self) -> pyproj.Proj:
+    def _projection(self) -> Any:
+        import pyproj
+
         if not self.is_geographic:
             raise InputError(f"{self.path.name} has no geographic projection, so places on it must be in metres")
         return pyproj.Proj(self.net._location["projParameter"])
 
 
-def _centre_line(edge: Any) -> shapely.LineString:
-    points = [point[:2] for point in edge.getShape()]
-    line = shapely.LineString(points if len(points) > 1 else points * 2)
-    # A line without length has no direction and no positions along it.
-    return line if line.length > 0 else shapely.LineString([points[0], (points[0][0] + 0.01, points[0][1])])
+def _read(path: Path) -> Any:
+    """sumolib's reader, driven by expat itself: the SAX layer between them would take a third of the time."""
+    reader, parser = sumolib.net.NetReader(), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = reader.startElement, reader.endElement
+    with open_xml(path) as file:
+        parser.ParseFile(file)
+    return reader.getNet()
+
+
+def _centre_lines(edges: list[Any]) -> NDArray[Any]:
+    lines = []
+    for edge in edges:
+        shapes = [lane.getShape() for lane in edge.getLanes()]
+        points = shapes[len(shapes) // 2]
+        if len(shapes) % 2 == 0:
+            points = [_mean(across) for across in zip(*shapes, strict=False)]
+        # A line without length has no direction and no positions along it.
+        lines.append(points if len(set(points)) > 1 else [points[0], (points[0][0] + 0.01, points[0][1])])
+    numbers = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    return np.asarray(shapely.linestrings([point for line in lines for point in line], indices=numbers))
+
+
+def _mean(points: tuple[tuple[float, float], ...]) -> tuple[float, float]:
+    east = north = 0.0
+    for x, y in points:
+        east, north = east + x, north + y
+    return east / len(points), north / len(points)

@@ -14,8 +14,9 @@ from roadcast.base.settings import InputPath, Settings
 from roadcast.maps.cache import cached
 from roadcast.maps.demand import ROUTES, DemandSettings, generate_demand
 from roadcast.maps.generated import Grid, Motorway
-from roadcast.maps.importers import BUILDINGS, NETWORK, format_of, import_opendrive, import_osm, write_xml, xml_elements
+from roadcast.maps.importers import BUILDINGS, NETWORK, format_of, import_opendrive, import_osm
 from roadcast.maps.sumo_tools import files_in, read_configuration, sumo_home
+from roadcast.maps.xml_files import write_xml, xml_elements
 
 __all__ = ["DemandSettings", "Grid", "MapFile", "MapSource", "Motorway", "prepare_map"]
 

@@ -48,3 +48,13 @@ def test_the_list_names_scenarios_and_studies_without_loading_the_simulator(tmp_
     lines = subprocess.run([sys.executable, "-c", script, "list"], capture_output=True, text=True).stdout.splitlines()
     assert {"glare", "gearbox"} <= {line.split()[0] for line in lines if line}
     assert lines[-1] == "False"
+
+
+def test_the_report_can_be_drawn_later_but_only_for_a_run(tmp_path):
+    road = straight(tmp_path / "map", flow(3))
+    done = roadcast("run", road, "--set", "duration=2", "--no-report", "--out", "out", cwd=tmp_path)
+    assert "report.html" not in done.stdout
+    assert not (tmp_path / "out/report.html").exists()
+    assert roadcast("report", "out", cwd=tmp_path).returncode == 0
+    assert "What happened" in (tmp_path / "out/report.html").read_text()
+    assert roadcast("report", "map", cwd=tmp_path).returncode == 2

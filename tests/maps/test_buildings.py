@@ -60,7 +60,7 @@ def test_only_buildings_are_read_from_a_gzipped_latin1_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("<additional><poly", "not a readable"), ('<a><poly id="7" type="building" shape="1;2"/></a>', "building '7'")],
+    [("<additional><poly", "not readable"), ('<a><poly id="7" type="building" shape="1;2"/></a>', "building '7'")],
 )
 def test_a_broken_file_is_named(tmp_path, text, cause):
     (tmp_path / "bad.xml").write_text(text)

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from roadcast.agents.behaviour.terrain import Demonstration, Terrain, feature_table
 from roadcast.base.arrays import Floats, Ints
 from roadcast.base.errors import InputError
-from roadcast.maps.importers import xml_elements
 from roadcast.maps.network import Network
 from roadcast.maps.routing import Router
+from roadcast.maps.xml_files import xml_elements
 
 _MINOR_BELOW = 9.0  # m/s: 30 km/h and 20 mph
 _MINOR_TYPES = ("residential", "living_street", "service", "track")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from roadcast.experiments.report.page import readable
+from roadcast.experiments.report.cells import readable
 
 
 def plain(value: object) -> str:

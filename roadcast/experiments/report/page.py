@@ -1,7 +1,6 @@
 """One HTML page that needs no other file. All text is escaped; figures are embedded as SVG images."""
 
 import io
-import numbers
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,8 @@ import matplotlib
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
+
+from roadcast.experiments.report.cells import readable
 
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555")
 """After Okabe and Ito: colour-blind readers can tell these apart."""
@@ -46,16 +47,6 @@ def as_svg(figure: Figure) -> bytes:
     with matplotlib.rc_context({"svg.hashsalt": "roadcast"}):
         figure.savefig(image, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     return image.getvalue()
-
-
-def readable(value: object) -> str:
-    """A table cell: a few significant digits, and a dash where there is no value."""
-    if value is None or value is pd.NA or value != value:
-        return "-"
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        return str(value)
-    number = float(value)
-    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
 def write_page(path: Path, title: str, sections: Sequence[Section], subtitle: str = "") -> None:

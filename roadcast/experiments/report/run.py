@@ -7,32 +7,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 from pydantic import BaseModel
 
+from roadcast.base.errors import InputError
 from roadcast.cosim.events import Obstruction
 from roadcast.experiments.report import decisions, intersections, monitor, radio
+from roadcast.experiments.report.cells import readable
 from roadcast.experiments.report.map import draw_map
-from roadcast.experiments.report.page import PALETTE, Section, new_figure, readable, write_page
-from roadcast.experiments.results import REPORT, Result
+from roadcast.experiments.report.page import PALETTE, Section, new_figure, write_page
+from roadcast.experiments.results import HEADLINES, REPORT, Result
 
 _MOST_ROWS = 50
-HEADLINES = {
-    "vehicles_departed": "Vehicles that set off",
-    "vehicles_arrived": "Vehicles that arrived",
-    "automated_km": "Kilometres at level 3 or 4",
-    "impaired_automated_km": "... of which with impaired sensors",
-    "frames_sent": "Radio frames sent",
-    "frames_received": "Receptions of them",
-    "alerts_raised": "Alerts raised by the monitor",
-    "takeover_requests": "Take-over requests",
-    "reroutes": "Detours taken",
-    "collisions": "Collisions",
-    "hard_brakings": "Hard brakings",
-    "mean_delay_s": "Mean delay of a trip (s)",
-    "trips_unfinished": "Trips still under way at the end",
-    "trips_not_started": "Trips that found no room to start",
-}
 
 
 def write_run_report(result: Result) -> None:
+    if "timeline" not in result.tables:
+        raise InputError(f"{result.folder} holds no run of a scenario, so there is no report to draw")
     scenario = result.scenario
     topics = [section for topic in (monitor, radio, decisions, intersections) for section in topic.sections(result)]
     sections = [_overview(result), _map(result), _levels(result), *topics, *_safety_and_delay(result), *_basis(result)]
@@ -44,6 +32,8 @@ def write_run_report(result: Result) -> None:
 def _overview(result: Result) -> Section:
     scenario, metrics = result.scenario, result.metrics
     notes = [scenario.description]
+    if result.status != "finished":
+        notes.append(f"This run is not complete ({result.status}). It had reached {result.summary['simulated_s']:g} s.")
     if scenario.warmup:
         notes.append(f"The figures leave out the first {scenario.warmup:g} s.")
     placed = set(result.table("obstacles")["event"])

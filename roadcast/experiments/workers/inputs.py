@@ -16,9 +16,9 @@ from typing import Any
 from roadcast.base.errors import InputError
 from roadcast.experiments.scenario import Scenario
 from roadcast.maps.cache import digest
-from roadcast.maps.importers import xml_elements
 from roadcast.maps.sources import sumo_tools_folder
 from roadcast.maps.sumo_tools import files_in, read_configuration
+from roadcast.maps.xml_files import xml_elements
 
 _REFERENCES = {"include": "href", "variableSpeedSign": "file", "rerouter": "file", "calibrator": "file"}
 _CONFIGURATIONS = ("configuration", "sumoConfiguration")

@@ -14,10 +14,10 @@ import pandas as pd
 
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.yaml_input import build_settings
-from roadcast.maps.importers import write_xml
 from roadcast.maps.junctions import Junctions, read_junctions
 from roadcast.maps.network import Network
 from roadcast.maps.sumo_tools import run_tool
+from roadcast.maps.xml_files import write_xml
 
 JUNCTIONS, SPACING_M, WAVE_S = 120, 4000.0, 30.0
 ARMS = {"w": (-400.0, 0.0), "e": (400.0, 0.0), "s": (0.0, -150.0), "n": (0.0, 150.0)}

@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from roadcast.experiments.studies.lane_change.drivers import sideways
-from roadcast.maps.importers import write_xml
 from roadcast.maps.lanes import Carriageway, LaneMap
 from roadcast.maps.network import Network
 from roadcast.maps.sumo_tools import run_tool
+from roadcast.maps.xml_files import write_xml
 from roadcast.sensing.lanes.camera import Camera, Image
 from roadcast.sensing.lanes.render import Conditions, Viewpoint, render
 
