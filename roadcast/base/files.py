@@ -1,11 +1,19 @@
 """Reading users' text files, and writing ours so that a reader never sees half of one."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 from roadcast.base.errors import InputError
+
+
+def cache_folder() -> Path:
+    """`ROADCAST_CACHE`, or `roadcast` in the user's cache folder. It is safe to delete between runs."""
+    if chosen := os.environ.get("ROADCAST_CACHE"):
+        return Path(chosen).resolve()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "roadcast"
 
 
 def read_text(path: Path, max_megabytes: int) -> str:

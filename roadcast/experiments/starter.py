@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from roadcast.base.arrays import Floats
+from roadcast.base.files import cache_folder
 from roadcast.experiments.resolve import Resolved, resolve
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.yaml_input import build_settings
-from roadcast.maps.cache import cache_folder
 from roadcast.maps.sumo_tools import files_in
 from roadcast.maps.xml_files import xml_elements
 

@@ -1,7 +1,6 @@
 """Folders of derived files, named by the content of what they were made from."""
 
 import hashlib
-import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -10,13 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from roadcast.base.errors import InputError
-
-
-def cache_folder() -> Path:
-    """`ROADCAST_CACHE`, or `roadcast` in the user's cache folder. It is safe to delete between runs."""
-    if chosen := os.environ.get("ROADCAST_CACHE"):
-        return Path(chosen).resolve()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "roadcast"
+from roadcast.base.files import cache_folder
 
 
 def digest(*parts: object) -> str:

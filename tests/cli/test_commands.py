@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from roadcast import Result, Scenario, run
+from roadcast.base.kernel_cache import COMPILING
 from tests.roads import car, flow, straight
 
 
@@ -15,7 +16,7 @@ def roadcast(*args, cwd):
 def test_a_run_writes_a_folder_whose_scenario_repeats_it(tmp_path):
     road = straight(tmp_path / "map", flow(3))
     done = roadcast("run", road, "--set", "duration=20", "--set", "fleet.automated=0.3", "--seed", 4, cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr.replace(COMPILING, "").strip()) == (0, "")
     (folder,) = (tmp_path / "runs").iterdir()
     assert "vehicles_departed" in done.stdout
     assert (folder / "report.html").exists()

@@ -1,8 +1,6 @@
 """How the radio's many small functions become one kernel."""
 
 from collections.abc import Callable
-from hashlib import blake2b
-from pathlib import Path
 from typing import Any, cast
 
 import numba
@@ -10,8 +8,8 @@ from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
 
-_PACKAGE = Path(__file__).parents[2]
-_SOURCES = (*sorted(Path(__file__).parent.glob("*.py")), _PACKAGE / "maps/buildings.py", _PACKAGE / "base/draws.py")
+from roadcast.base.kernel_cache import compile_cached
+
 # Nothing here allocates, so reference counting is switched off: it would cost more than the work.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -40,10 +38,7 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 
 def entry[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and free of the GIL."""
-    # Numba notices changes to the function's own file only, so the others go into the name of its cache.
-    digest = blake2b(b"".join(path.read_bytes() for path in _SOURCES), digest_size=4).hexdigest()
-    function.__qualname__ += f"_{digest}"
-    return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return compile_cached(function, **_OPTIONS)
 
 
 class _Reference(types.Type):
