@@ -13,7 +13,9 @@ class MissingExtra(InputError):
     """A feature needs packages that the core install leaves out."""
 
     def __init__(self, extra: str, error: ImportError) -> None:
-        super().__init__(f'this needs the {extra} extra ({error}). In roadcast\'s folder: pip install ".[{extra}]"')
+        from roadcast.base.extras import install_command
+
+        super().__init__(f"this needs the {extra} extra ({error}). Install it with: {install_command(extra)}")
 
 
 class StationGone(LookupError):

@@ -17,11 +17,11 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, config, serialize, types
+from numba.core import caching, compiler, config, serialize
 
 from roadcast.base.files import cache_folder, replacing
 
-COMPILING = "roadcast: compiling kernels for this machine. That takes a minute or two, once; later runs reuse them"
+COMPILING = "roadcast: compiling kernels for this machine. That takes up to a minute, once; later runs reuse them"
 
 _log = logging.getLogger(__name__)
 
@@ -82,9 +82,9 @@ def _hash(*parts: object) -> str:
 
 def _layout(kind: Any) -> object:
     """An argument's type, with what its name leaves out: the order of a named tuple's fields."""
-    if isinstance(kind, types.BaseNamedTuple):
-        return kind.instance_class.__module__, str(kind), kind.fields, _layout(tuple(kind))
-    return [_layout(item) for item in kind] if isinstance(kind, tuple | types.BaseTuple) else str(kind)
+    items = kind if isinstance(kind, tuple) else getattr(kind, "types", ())
+    home = getattr(kind, "instance_class", None)
+    return str(kind), home, getattr(home, "_fields", None), [_layout(item) for item in items]
 
 
 @cache

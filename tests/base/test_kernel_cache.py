@@ -68,6 +68,18 @@ def test_a_change_in_another_file_compiles_again_and_a_comment_does_not(install)
     assert start(install, "3") == ("14", COMPILING)
 
 
+def test_two_fields_that_swap_places_compile_again(install):
+    program = """
+from collections import namedtuple
+from callee import first
+print(first(namedtuple("Pair", "{}")(a=1, b=2)))
+"""
+    (install / "callee.py").write_text(FILES["callee.py"] + "@kernel\ndef first(pair):\n    return pair.a\n")
+    for fields in ("a b", "b a"):
+        (install / "caller.py").write_text(program.format(fields))
+        assert start(install) == ("1", COMPILING)
+
+
 def test_processes_that_start_at_once_leave_every_signature_its_own_code(install):
     racing = [begin(install, argument) for argument in ("3", "0.25", "1j", "3")]
     assert [process.communicate()[0].strip() for process in racing] == ["7", "1.5", "(1+2j)", "7"]

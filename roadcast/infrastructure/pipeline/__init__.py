@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from roadcast.base.errors import InputError
+from roadcast.base.errors import InputError, MissingExtra
 
 
 class ServiceError(InputError):
@@ -11,4 +11,4 @@ class ServiceError(InputError):
 
 def require_extra(module: str) -> None:
     if find_spec(module) is None:
-        raise InputError(f"this needs the package {module}. In roadcast's folder, run: pip install '.[pipeline]'")
+        raise MissingExtra("pipeline", ImportError(f"No module named {module!r}"))
