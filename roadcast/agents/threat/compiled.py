@@ -1,6 +1,5 @@
 """Exact filtering and expected utilities of a diagram, for a whole fleet at once."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadcast.agents.threat.diagram import Diagram
-from roadcast.agents.threat.elimination import Plan, Scope, Table
+from roadcast.agents.threat.circuit import Circuit, Factor
+from roadcast.agents.threat.diagram import Diagram, Scope, Table
 from roadcast.base.arrays import Floats, Ints
 from roadcast.base.errors import InputError
-
-_CELLS_AT_ONCE = 2**18  # vehicles are taken in batches whose tables stay in the processor's cache
 
 type Evidence = Mapping[str, str | ArrayLike]
 """By node: a state's name, or the likelihood of each state, once for all vehicles or in a row for each."""
@@ -41,17 +38,13 @@ class _Part(NamedTuple):
     """Nodes that stay independent of all others whatever is observed, so that they are filtered on their own."""
 
     observed: list[str]
-    carried: Scope
-    columns: slice
-    """Where the joint belief in the carried nodes lies among the columns of a belief."""
-    scope: Scope
-    """The carried nodes, then those that the rest of the diagram reads."""
-    plan: Plan
-
-
-class _Query(NamedTuple):
-    parts: list[int]
-    plan: Plan
+    before: Factor
+    """The joint belief in the carried nodes, in the step before."""
+    after: Factor
+    joint: Factor
+    """The belief in the carried nodes and in those that the rest of the diagram reads."""
+    total: Factor
+    """The likelihood of the evidence."""
 
 
 class CompiledDiagram:
@@ -59,7 +52,6 @@ class CompiledDiagram:
 
     def __init__(self, diagram: Diagram, observed: Iterable[str], report: Iterable[str] = ()) -> None:
         self.diagram, self.observed, self.report = diagram, tuple(dict.fromkeys(observed)), tuple(dict.fromkeys(report))
-        self._sizes = {name: len(states) for name, states in diagram.states.items()}
         for name in self.observed + self.report:
             if name not in diagram.tables or name in diagram.now_of:
                 known = ", ".join(node for node in diagram.tables if node not in diagram.now_of)
@@ -70,15 +62,20 @@ class CompiledDiagram:
         asked = [*self.report, *(name for table in diagram.utilities for name in table.scope)]
         later = [name for name in diagram.ancestry(asked) if name not in filtered]
         read = {*asked, *(parent for name in later for parent in diagram.parents(name))}
-        self._parts: list[_Part] = []
-        for nodes in self._independent_groups(filtered):
-            self._parts.append(self._part(nodes, read, self._parts[-1].columns.stop if self._parts else 0))
-        self._posteriors = {name: self._query([], (name,), later) for name in self.report}
-        nothing = Table((diagram.decision,), np.ones(len(diagram.actions)))
-        self._utilities = [self._query([table, nothing], nothing.scope, later) for table in diagram.utilities]
-        plans = [part.plan for part in self._parts] + [q.plan for q in (*self._posteriors.values(), *self._utilities)]
-        self._batch = max(_CELLS_AT_ONCE // max(plan.widest for plan in plans), 1)
-        self.prior: Floats = np.concatenate([self._prior(part) for part in self._parts] or [np.empty(0)])
+        self._sizes = {name: len(states) for name, states in diagram.states.items()}
+        self._circuit = circuit = Circuit(self._sizes)
+        self._tables = {name: Factor.constant(table) for name, table in diagram.tables.items()}
+        self._evidence = {name: circuit.blank((name,)) for name in self.observed}
+        self._parts = parts = [self._part(nodes, read) for nodes in self._independent_groups(filtered)]
+        posteriors = [circuit.sum([self._query([], (name,), later)], (name,)) for name in self.report]
+        # A utility may be the same for every action.
+        anyway = Factor.constant(Table((diagram.decision,), np.ones(len(diagram.actions))))
+        worth = [self._query([Factor.constant(table), anyway], anyway.scope, later) for table in diagram.utilities]
+        self._inputs = _cells([*(part.before for part in parts), *self._evidence.values()])
+        outputs = [_cells([part.after for part in parts]), _cells([part.total for part in parts])]
+        outputs += [factor.cells for factor in (circuit.sum(worth, anyway.scope), *posteriors)]
+        self._outputs, self._splits = np.concatenate(outputs), np.cumsum([len(cells) for cells in outputs[:-1]])
+        self.prior: Floats = np.concatenate([np.empty(0), *(self._prior(part.before.scope) for part in parts)])
         """The belief of one vehicle before its first step."""
 
     def step(self, evidence: Evidence, belief: Floats | None = None) -> Assessment:
@@ -90,37 +87,19 @@ class CompiledDiagram:
         lengths = {len(values) for values in (before, *given.values())} - {1}
         if len(lengths) > 1 or before.shape[1:] != self.prior.shape:
             raise InputError("the belief and the evidence must be of this diagram, and for the same number of vehicles")
-        count = lengths.pop() if lengths else 1
-        result = Assessment(
-            np.empty((count, len(self.prior))),
-            np.empty((count, len(self.diagram.actions))),
-            {name: np.empty((count, self._sizes[name])) for name in self.report},
-            self.diagram,
-        )
-        for start in range(0, count, self._batch):
-            rows = slice(start, min(start + self._batch, count))
-            batch = {name: _vehicles_last(values, rows) for name, values in given.items()}
-            self._evaluate(batch, _vehicles_last(before, rows), result, rows)
-        return result
-
-    def _evaluate(self, evidence: dict[str, Floats], before: Floats, result: Assessment, rows: slice) -> None:
-        count, joints = before.shape[1], []
-        for part in self._parts:
-            shape = [self._sizes[name] for name in part.carried]
-            joint = part.plan([before[part.columns].reshape(*shape, count), *map(evidence.__getitem__, part.observed)])
-            carried = joint.reshape(math.prod(shape), -1, count).sum(axis=1)
-            total = carried.sum(axis=0)
-            if not (total > 0).all():
+        inputs, row = np.empty((len(self._inputs), lengths.pop() if lengths else 1)), 0
+        for values in (before, *given.values()):
+            inputs[row : row + values.shape[1]] = values.T
+            row += values.shape[1]
+        if not (inputs.min(initial=0) >= 0 and inputs.max(initial=0) < np.inf):
+            faulty = (name for name, values in given.items() if not ((values >= 0) & (values < np.inf)).all())
+            raise InputError(f"{next(faulty, 'the belief')}: likelihoods must be finite, and 0 or more")
+        outputs = self._circuit.run(self._inputs, inputs, self._outputs)
+        after, totals, utilities, *posteriors = (values.T for values in np.split(outputs, self._splits))
+        for part, possible in zip(self._parts, (totals > 0).all(axis=0), strict=True):
+            if not possible:
                 raise InputError(f"the evidence on {', '.join(part.observed)} is impossible in this diagram")
-            result.belief[rows, part.columns] = (carried / total).T
-            joints.append(joint / total)
-
-        def answer(query: _Query) -> Floats:
-            return query.plan([np.ones(count), *(joints[part] for part in query.parts)]).T
-
-        result.utilities[rows] = sum(map(answer, self._utilities))
-        for name, query in self._posteriors.items():
-            result.posteriors[name][rows] = answer(query)
+        return Assessment(after, utilities, dict(zip(self.report, posteriors, strict=True)), self.diagram)
 
     def _likelihood(self, name: str, given: str | ArrayLike | None) -> Floats:
         states = self.diagram.states[name]
@@ -133,8 +112,8 @@ class CompiledDiagram:
                 raise InputError(f"{name} has no state '{unknown}'. It has: {', '.join(states)}")
             values = matches
         values = np.atleast_2d(values).astype(float, copy=False)
-        if values.shape[1:] != (len(states),) or not ((values >= 0) & (values < np.inf)).all():
-            raise InputError(f"evidence on {name} needs a likelihood of 0 or more for each of {', '.join(states)}")
+        if values.shape[1:] != (len(states),):
+            raise InputError(f"evidence on {name} needs a likelihood for each of {', '.join(states)}")
         return values
 
     def _independent_groups(self, filtered: Sequence[str]) -> list[list[str]]:
@@ -144,30 +123,29 @@ class CompiledDiagram:
             group.update(dict.fromkeys(merged, merged))
         return [sorted(nodes) for name, nodes in group.items() if name == min(nodes)]
 
-    def _part(self, nodes: list[str], read: set[str], first_column: int) -> _Part:
-        diagram = self.diagram
-        before = tuple(name for name in nodes if name in diagram.now_of)
-        carried = tuple(diagram.now_of[name] for name in before)
+    def _part(self, nodes: list[str], read: set[str]) -> _Part:
+        circuit, now_of = self._circuit, self.diagram.now_of
+        before = circuit.blank(tuple(name for name in nodes if name in now_of))
+        carried = tuple(now_of[name] for name in before.scope)
         observed = [name for name in nodes if name in self.observed]
         scope = (*carried, *(name for name in nodes if name in read and name not in carried))
-        tables = [diagram.tables[name] for name in nodes if name not in before]
-        plan = Plan(tables, [before, *((name,) for name in observed)], scope, self._sizes)
-        width = math.prod(self._sizes[name] for name in carried)
-        return _Part(observed, carried, slice(first_column, first_column + width), scope, plan)
+        tables = [self._tables[name] for name in nodes if name not in before.scope]
+        unscaled = circuit.marginal([before, *(self._evidence[name] for name in observed), *tables], scope)
+        total = circuit.sum([unscaled], ())
+        joint = circuit.sum([unscaled], scope, over=total)
+        return _Part(observed, before, circuit.sum([joint], carried), joint, total)
 
-    def _prior(self, part: _Part) -> Floats:
-        before = tuple(f"{name}0" for name in part.carried)
-        return Plan([self.diagram.tables[name] for name in before], [()], before, self._sizes)([np.ones(1)]).ravel()
+    def _prior(self, before: Scope) -> Floats:
+        tables = [self._tables[name] for name in before]
+        return self._circuit.marginal(tables, before).along(before).weights.ravel() if tables else np.ones(1)
 
-    def _query(self, extra: list[Table], keep: Scope, later: list[str]) -> _Query:
-        diagram = self.diagram
-        asked = [*keep, *(name for table in extra for name in table.scope)]
-        tables = [diagram.tables[name] for name in diagram.ancestry(asked) if name in later and name in diagram.tables]
+    def _query(self, extra: list[Factor], keep: Scope, later: list[str]) -> Factor:
+        asked = [*keep, *(name for factor in extra for name in factor.scope)]
+        tables = [self._tables[name] for name in self.diagram.ancestry(asked) if name in later and name in self._tables]
         read = {*asked, *(name for table in tables for name in table.scope)}
-        parts = [number for number, part in enumerate(self._parts) if not read.isdisjoint(part.scope)]
-        inputs = [(), *(self._parts[number].scope for number in parts)]
-        return _Query(parts, Plan(tables + extra, inputs, keep, self._sizes))
+        joints = [part.joint for part in self._parts if not read.isdisjoint(part.joint.scope)]
+        return self._circuit.marginal([*joints, *tables, *extra], keep)
 
 
-def _vehicles_last(values: Floats, rows: slice) -> Floats:
-    return np.ascontiguousarray(values[rows].T if len(values) > 1 else values.T.repeat(rows.stop - rows.start, axis=1))
+def _cells(factors: Sequence[Factor]) -> Ints:
+    return np.concatenate([np.empty(0, np.int64), *(factor.cells.ravel() for factor in factors)])

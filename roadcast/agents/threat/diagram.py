@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from roadcast.agents.threat.elimination import Table
+from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
 
 BUILT_IN = Path(__file__).with_name("diagrams")
@@ -15,6 +15,14 @@ FORMATS = (".bifxml", ".xmlbif", ".xml", ".jgum", ".bgum")  # pyAgrum also reads
 MOST_NODES = 300
 MOST_MEGABYTES = 20
 _ROUNDING = 1e-3  # files hold a few digits only
+
+type Scope = tuple[str, ...]
+
+
+class Table(NamedTuple):
+    scope: Scope
+    """A variable for each axis."""
+    values: Floats
 
 
 @dataclass(frozen=True)

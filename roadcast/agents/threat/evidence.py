@@ -1,14 +1,13 @@
 """Turns what a vehicle senses and has been told into soft evidence for the road diagram."""
 
-from itertools import pairwise
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from roadcast.agents.lookout import travel_speed, warnings_ahead
 from roadcast.agents.threat.settings import ThreatSettings
-from roadcast.base.arrays import Bools, Floats, Rows
+from roadcast.base.arrays import Bools, Floats, Rows, kernel
 from roadcast.cosim.arbiter import GENTLE_BRAKING
 from roadcast.v2x.behaviour import Context
 from roadcast.v2x.messages import Cause, Hazard
@@ -64,7 +63,7 @@ def observe(sim: Context, rows: Rows, uneasy: Bools, settings: ThreatSettings) -
     spread = np.maximum(fleet["gauge_noise"][rows], _LEAST_NOISE)
     needed_m = np.clip(left_m, 1.0, _ROUTE_MATTERS_M / 2)
     reserve_m = np.minimum(pulling_over_m + speed * settings.energy_reserve_s, needed_m)
-    energy = _bands(-np.log(gauge), [-np.log(needed_m), -np.log(reserve_m)], spread)
+    energy = _chances(np.log(gauge / np.array([needed_m, reserve_m])) / spread).T
     own_speed = fleet.speed[rows]
     closing = (own_speed - fleet["obstacle_speed"][rows]) * (fleet["obstacle_distance"][rows] < np.inf)
     return Observation(
@@ -85,10 +84,22 @@ def observe(sim: Context, rows: Rows, uneasy: Bools, settings: ThreatSettings) -
     )
 
 
-def _bands(reading: Floats, bounds: list[float] | list[Floats], noise: float | Floats) -> Floats:
+def _bands(reading: Floats, bounds: list[float], noise: float) -> Floats:
     """The chance that the true value lies in each band between rising bounds."""
-    below: list[float | Floats] = [0.0, *(ndtr((bound - reading) / noise) for bound in bounds), 1.0]
-    return np.stack([np.maximum(high - low, 0.0) for low, high in pairwise(below)]).T
+    return _chances((np.array(bounds)[:, None] - reading) / noise).T
+
+
+@kernel
+def _chances(bounds: Floats) -> Floats:
+    """The same for a standard normal value, with a column of bounds for each vehicle."""
+    chances = np.empty((len(bounds) + 1, bounds.shape[1]))
+    for vehicle in range(bounds.shape[1]):
+        below = 0.0
+        for band in range(len(bounds)):
+            up_to = 0.5 * math.erfc(-bounds[band, vehicle] / math.sqrt(2))
+            chances[band, vehicle], below = max(up_to - below, 0.0), up_to
+        chances[-1, vehicle] = 1 - below
+    return chances
 
 
 def _health(reading: Floats, noise: Floats) -> Floats:
