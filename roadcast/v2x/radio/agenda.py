@@ -1,4 +1,7 @@
-"""The kernel's list of coming events, a binary heap, and its random draws."""
+"""The kernel's list of coming events, and its random draws.
+
+The list is two binary heaps. Most events are due at once, and need not pass every station's timers.
+"""
 
 import numpy as np
 
@@ -8,12 +11,15 @@ from roadcast.v2x.radio.lanes import WIDTH, Lanes, load
 from roadcast.v2x.radio.state import Array, Event, Net
 
 _KINDS = 16
+_SOON, _LATER = 0, 1
+_FIRST_TIMER, _LAST_TIMER = Event.BEACON.value, Event.UPLOAD.value
 
 
 @inner
 def schedule(net: Net, time: int, event: Event, subject: int) -> None:
-    heap, place, key = net.agenda, net.run.events, time * _KINDS + event.value
-    net.run.events += 1
+    which = _LATER if _FIRST_TIMER <= event.value <= _LAST_TIMER else _SOON
+    heap, place, key = net.agenda[which], net.heap_sizes[which], time * _KINDS + event.value
+    net.heap_sizes[which] += 1
     while place > 0 and heap[(place - 1) >> 1, 0] > key:
         parent = (place - 1) >> 1
         heap[place, 0], heap[place, 1] = heap[parent, 0], heap[parent, 1]
@@ -21,18 +27,30 @@ def schedule(net: Net, time: int, event: Event, subject: int) -> None:
     heap[place, 0], heap[place, 1] = key, subject
 
 
+@inlined
+def event_count(net: Net) -> int:
+    return int(net.heap_sizes[_SOON] + net.heap_sizes[_LATER])
+
+
+@inlined
+def _next_heap(net: Net) -> int:
+    """The next `TICK` is always among the events that are due soon."""
+    return _LATER if net.heap_sizes[_LATER] and net.agenda[_LATER, 0, 0] < net.agenda[_SOON, 0, 0] else _SOON
+
+
 @inner
 def step_has_events(net: Net) -> bool:
-    return bool(net.run.events > 0 and net.agenda[0, 0] < net.run.until * _KINDS + Event.TICK.value)
+    return bool(net.agenda[_next_heap(net), 0, 0] < net.run.until * _KINDS + Event.TICK.value)
 
 
 @inner
 def next_event(net: Net) -> tuple[int, int, int]:
     """Take the earliest event: its time, kind and subject."""
-    heap = net.agenda
+    which = _next_heap(net)
+    heap = net.agenda[which]
     key, subject = heap[0, 0], heap[0, 1]
-    net.run.events -= 1
-    last, place = net.run.events, 0
+    net.heap_sizes[which] -= 1
+    last, place = net.heap_sizes[which], 0
     while 2 * place + 1 < last:
         child = 2 * place + 1
         child += heap[child + 1, 0] < heap[child, 0]
@@ -42,6 +60,13 @@ def next_event(net: Net) -> tuple[int, int, int]:
         place = child
     heap[place, 0], heap[place, 1] = heap[last, 0], heap[last, 1]
     return key // _KINDS, key % _KINDS, subject
+
+
+@inlined
+def next_to_beacon(net: Net) -> int:
+    """The row whose beacon is the next timer, or -1."""
+    due = net.heap_sizes[_LATER] > 0 and net.agenda[_LATER, 0, 0] % _KINDS == Event.BEACON.value
+    return int(net.agenda[_LATER, 0, 1]) if due else -1
 
 
 @inner

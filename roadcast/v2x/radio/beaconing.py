@@ -4,8 +4,8 @@ import numpy as np
 
 from roadcast.v2x.radio import queues
 from roadcast.v2x.radio.agenda import draw, schedule
-from roadcast.v2x.radio.compiling import inner
-from roadcast.v2x.radio.lanes import prefetch
+from roadcast.v2x.radio.compiling import inlined, inner
+from roadcast.v2x.radio.lanes import WIDTH, first_lane, load, prefetch
 from roadcast.v2x.radio.state import BIN_M, BINS, MS, SECOND, TABLE_SETS, TABLE_WAYS, Content, Event, Net, Record
 
 CHECK = 100 * MS
@@ -47,6 +47,7 @@ def on_timer(net: Net, row: int, now: int) -> None:
     if net.config.beacon_period or (queues.find(net, row, Content.CAM) < 0 and _triggered(station, pose, x, y)):
         net.run.beacons += 1
         beacon = net.beacons[net.run.beacons & (len(net.beacons) - 1)]
+        prefetch(net.beacons, (net.run.beacons + 2) & (len(net.beacons) - 1))
         beacon.serial, beacon.pseudonym, beacon.sent, beacon.kind = net.run.beacons, pose.pseudonym, now, pose.kind
         error = net.pose_errors[row]
         beacon.x, beacon.y, beacon.heading = x + error[0], y + error[1], pose.heading + error[2]
@@ -79,15 +80,32 @@ def _triggered(station: Record, pose: Record, x: float, y: float) -> bool:
     return True
 
 
+@inlined
+def _first_way(key: int) -> int:
+    return (key * 2654435761 >> KEY_BITS) % TABLE_SETS * TABLE_WAYS
+
+
+@inner
+def prepare_tables(net: Net, number: int) -> None:
+    """Start fetching what `remember` will need when this beacon ends. The tables are too large for the cache."""
+    frame, last = net.frames[number], len(net.beacons) - 1
+    first = _first_way(net.beacons[frame.ref & last].pseudonym & _KEY)
+    station = net.stations[frame.sender]
+    prefetch(net.beacons, station.beacon_on_air & last)
+    station.beacon_on_air = frame.ref
+    for k in range(frame.blocks):
+        audible, at = load(net.power[number], k * WIDTH) >= net.config.detect, net.footprint[number, k] * WIDTH
+        while audible:
+            prefetch(net.neighbours[net.row[at + first_lane(audible)] - 1], first)
+            audible &= audible - 1
+
+
 @inner
 def remember(net: Net, frame: Record, received: int, now: int) -> None:
     """Enter a beacon in its receivers' tables, over the sender's last one or else over the oldest in its set."""
     tables, beacons, ages = net.neighbours, net.beacons, net.ages
     key = beacons[frame.ref & (len(beacons) - 1)].pseudonym & _KEY
-    first = (key * 2654435761 >> KEY_BITS) % TABLE_SETS * TABLE_WAYS
-    for k in range(received):
-        prefetch(tables[net.receivers[k]], first)
-        prefetch(tables[net.receivers[k]], first + TABLE_WAYS - 1)
+    first = _first_way(key)
     for k in range(received):
         table, rank = tables[net.receivers[k]], 1 << 62
         for way in range(TABLE_WAYS):

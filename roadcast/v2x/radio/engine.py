@@ -48,7 +48,7 @@ class Radio:
                 "receivers",
                 "receiver_m",
             )
-            beacons = np.zeros(1 << int(rows * self._beacons_per_row).bit_length(), state.BEACON)
+            beacons = state.zeros(1 << int(rows * self._beacons_per_row).bit_length(), state.BEACON)
             kept = net.beacons[net.beacons["serial"] > 0]
             beacons[kept["serial"] % len(beacons)] = kept
             self.net = net._replace(
@@ -71,10 +71,11 @@ class Radio:
             self._regroup(start)
         run["start"], run["until"], run["counting"], run["begun"] = start, until, counting, False
         run["news"] = run["traces"] = run["captures"] = 0
+        run["anyone_traced"] = net.poses["traced"].any()
         net = self.net
-        needed = run["events"] + len(orders) + 3 * len(net.row) + 2
-        if len(orders) or len(net.orders) or needed > len(net.agenda):
-            agenda = net.agenda if needed <= len(net.agenda) else padded(net.agenda, 2 * needed)
+        needed = net.heap_sizes.sum() + len(orders) + 3 * len(net.row) + 2
+        if len(orders) or len(net.orders) or needed > net.agenda.shape[1]:
+            agenda = net.agenda if needed <= net.agenda.shape[1] else padded(net.agenda, 2, 2 * needed)
             self.net = net._replace(orders=orders, agenda=agenda)
 
     def play(self) -> None:
@@ -102,12 +103,12 @@ class Radio:
         larger = {
             name: padded(getattr(net, name), 2 * (run[length] + margin))
             for name, length, margin in (
-                ("agenda", "events", 2 * most),
                 ("news", "news", most),
                 ("traces", "traces", most),
                 ("captures", "captures", 1),
             )
         }
+        larger["agenda"] = padded(net.agenda, 2, 2 * (net.heap_sizes.sum() + 2 * most))
         if run["free_frames"] == 0:
             before = len(net.frames)
             by_frame = ("frames", "free_frames", "footprint", "power", "fate", "far_power")
@@ -137,7 +138,7 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
     persistent = propagation.shadowing_db > 0 and propagation.shadowing_distance_m > 0
     config = Config(
         stream=stream,
-        detect=linear(model.detect_dbm - settings.noise_dbm) if physical else np.inf,
+        detect=linear(model.detect_dbm - settings.noise_dbm) if physical else 1.0,
         ignore=ignore,
         ignore_obstructed=min(1.0, linear(matters_db - NEAR_MARGIN_DB)),
         near_m=max(near_m + 1, float(BIN_M * BINS)),
@@ -164,7 +165,7 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
     run["noise"], run["free_frames"] = stream, frames
 
     def floats(*shape: int) -> Array:
-        return np.zeros(shape, np.float32)
+        return state.zeros(shape, np.float32)
 
     return Net(
         config=config,
@@ -180,7 +181,8 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         pose_errors=np.zeros((0, len(state.SAID))),
         stations=np.zeros(0, state.STATION),
         queues=np.zeros((0, state.QUEUE_LENGTH + 1), state.FRAME),
-        neighbours=np.zeros((0, state.TABLE_SETS * state.TABLE_WAYS), np.int64),
+        # The spare set keeps the tables from lying 4 kB apart, where they would push each other out of the cache.
+        neighbours=np.zeros((0, (state.TABLE_SETS + 1) * state.TABLE_WAYS), np.int64),
         outboxes=np.zeros((0, settings.held_messages), np.int16),
         sight=floats(0, DIRECTIONS if walls.columns else 0),
         receivers=np.zeros(0, np.int64),
@@ -202,7 +204,8 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         power=floats(frames, 0),
         fate=floats(frames, 0),
         far_power=floats(frames, 0),
-        agenda=np.zeros((0, 2), np.int64),
+        agenda=np.zeros((2, 0, 2), np.int64),
+        heap_sizes=np.zeros(2, np.int64),
         orders=NO_ORDERS,
         beacons=np.zeros(0, state.BEACON),
         packets=np.zeros(1, state.PACKET),
@@ -211,7 +214,10 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         traces=np.zeros(0, state.TRACE),
         captures=np.zeros(0, state.FRAME),
         scratch=floats(2048),
-        codes=np.zeros(WIDTH, np.int32),
+        squared=floats(0),
+        depths=floats(0),
+        seen=floats(0),
+        codes=state.zeros(0, np.int32),
         tally=np.zeros((contents, len(state.Tally)), np.int64),
         delivery=np.zeros((contents, (BINS + 1) * FATES + WIDTH), np.int64),
         latency=np.zeros((contents, state.LATENCY_BINS), np.int64),

@@ -216,4 +216,4 @@ def last_lane(builder: Any, mask: Any) -> Any:
 def prefetch(builder: Any, data: Any, at: Any) -> Any:
     """Start fetching an element into the cache."""
     address = builder.bitcast(builder.gep(data, [at]), cgutils.voidptr_t)
-    _call(builder, "prefetch.p0", ir.VoidType(), address, _INT(1), _INT(3), _INT(1))
+    _call(builder, "prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))

@@ -7,7 +7,7 @@ from roadcast.v2x.radio import beaconing, congestion
 from roadcast.v2x.radio.agenda import draw
 from roadcast.v2x.radio.compiling import inner
 from roadcast.v2x.radio.lanes import WIDTH
-from roadcast.v2x.radio.state import BLOCK, NOWHERE, Array, Fate, Net
+from roadcast.v2x.radio.state import BLOCK, NOBODY, NOWHERE, Array, Net, zeros
 from roadcast.v2x.radio.tables import POOL
 
 _FILLED = WIDTH - 1
@@ -27,10 +27,10 @@ def _sort_into_slots(x: Floats, y: Floats) -> Ints:
 
 def rearrange(by_slot: Array, source: Ints) -> Array:
     """Move values to their new slots. `source` is each slot's earlier one, or -1."""
-    if not by_slot.size:
-        return np.zeros((*by_slot.shape[:-1], len(source)), by_slot.dtype)
-    moved = by_slot.take(source, axis=-1)
-    moved[..., source < 0] = 0
+    moved = zeros((*by_slot.shape[:-1], len(source)), by_slot.dtype)
+    if by_slot.size:
+        by_slot.take(source, axis=-1, out=moved, mode="wrap")
+        moved[..., source < 0] = 0
     return moved
 
 
@@ -47,11 +47,11 @@ def regroup(net: Net) -> tuple[Net, Ints]:
     row[slots] = rows + 1
 
     # Frames on the air now cover every block. Their far interference, for under a millisecond, is left out.
-    power, fate = np.zeros((2, len(net.frames), len(source)), np.float32)
+    power, fate = zeros((2, len(net.frames), len(source)), np.float32)
     footprint = np.zeros((len(net.frames), blocks), np.int64)
     for number in np.flatnonzero(net.frames["blocks"]):
         count = net.frames["blocks"][number]
-        for new, old, empty in ((power, net.power, 0), (fate, net.fate, Fate.TOO_WEAK)):
+        for new, old, empty in ((power, net.power, 0), (fate, net.fate, NOBODY)):
             whole = np.full((len(net.blocks) + 1, WIDTH), empty, np.float32)
             whole[net.footprint[number, :count]] = old[number, : count * WIDTH].reshape(count, WIDTH)
             new[number] = whole.ravel()[source]
@@ -64,13 +64,14 @@ def regroup(net: Net) -> tuple[Net, Ints]:
     return net._replace(
         row=row,
         blocks=np.zeros(blocks, BLOCK),
-        bounds=np.zeros((6, chunks), np.float32),
-        far=np.zeros(chunks),
-        far_applied=np.zeros(chunks, np.float32),
+        bounds=zeros((6, chunks), np.float32),
+        far=zeros(chunks, np.float64),
+        far_applied=zeros(chunks, np.float32),
         footprint=footprint,
         power=power,
         fate=fate,
-        far_power=np.zeros((len(net.frames), chunks), np.float32),
+        far_power=zeros((len(net.frames), chunks), np.float32),
+        **{name: zeros(len(source), getattr(net, name).dtype) for name in ("squared", "depths", "seen", "codes")},
         **by_slot,  # type: ignore[arg-type]
     ), source
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roadcast.v2x.radio import network
+from roadcast.v2x.radio import beaconing, network
 from roadcast.v2x.radio.agenda import draw_lanes
 from roadcast.v2x.radio.compiling import inlined, inner
 from roadcast.v2x.radio.lanes import (
@@ -29,33 +29,46 @@ from roadcast.v2x.radio.state import (
     FATES,
     LATENCY_BINS,
     LATENCY_BINS_PER_OCTAVE,
+    NOBODY,
     NOWHERE,
     Array,
+    Content,
     Fate,
     Net,
     Record,
 )
 
-NOBODY = -1
-"""In place of a fate, at the sender itself."""
-
 
 @inner
 def illuminate(net: Net, number: int) -> None:
-    """Work out a frame's footprint, and its power at each station and at each far block."""
-    frame, config = net.frames[number], net.config
-    sender = frame.sender
-    slot, built_up = net.stations[sender].slot, net.walls.columns > 0
-    x, y, bounds, open_share = net.x[slot], net.y[slot], net.bounds, 1.0
+    """Work out a frame's footprint, and its power at each station and at each far block.
+
+    Each stage has a short loop of its own, so that the processor can work on several blocks at once.
+    """
+    frame, built_up = net.frames[number], net.walls.columns > 0
     if built_up:
-        look_around(net, sender)
-        open_share = net.stations[sender].open_share
-    count = 0
+        look_around(net, frame.sender)
+    _find_near_blocks(net, number, net.stations[frame.sender].open_share if built_up else 1.0)
+    _propagate(net, number)
+    if built_up:
+        through_buildings(net, number)
+    if frame.counted:
+        _count_unheard(net, number)
+    if not net.run.anyone_traced:
+        _drop_dark_blocks(net, number)
+    if frame.content == Content.CAM.value:
+        beaconing.prepare_tables(net, number)
+
+
+@inlined
+def _find_near_blocks(net: Net, number: int, open_share: float) -> None:
+    frame, bounds = net.frames[number], net.bounds
+    slot, count = net.stations[frame.sender].slot, 0
+    x, y = net.x[slot], net.y[slot]
     for at in range(0, bounds.shape[1], WIDTH):
         dx = greater(greater(load(bounds[0], at) - x, x - load(bounds[2], at)), 0)
         dy = greater(greater(load(bounds[1], at) - y, y - load(bounds[3], at)), 0)
-        squared = dx * dx + dy * dy
-        near = squared < config.near_m**2
+        near = dx * dx + dy * dy < net.config.near_m**2
         dx, dy = load(bounds[4], at) - x, load(bounds[5], at) - y
         store(net.far_power[number], at, where(near, 0, _far_power(net, dx * dx + dy * dy) * open_share))
         while near:
@@ -64,21 +77,68 @@ def illuminate(net: Net, number: int) -> None:
             count += 1
     frame.blocks = count
 
-    for k in range(count):
-        at = net.footprint[number, k] * WIDTH
-        dx, dy = load(net.x, at) - x, load(net.y, at) - y
-        power = look_up(net.gain, dx * dx + dy * dy)
+
+@inlined
+def _propagate(net: Net, number: int) -> None:
+    """The powers in the open."""
+    frame, config = net.frames[number], net.config
+    footprint, powers, fates, squared = net.footprint[number], net.power[number], net.fate[number], net.squared
+    slot, xs, ys, gain = net.stations[frame.sender].slot, net.x, net.y, net.gain
+    x, y, ignore, detect = xs[slot], ys[slot], np.float32(config.ignore), np.float32(config.detect)
+    for k in range(frame.blocks):
+        at = footprint[k] * WIDTH
+        dx, dy = load(xs, at) - x, load(ys, at) - y
+        store(squared, k * WIDTH, dx * dx + dy * dy)
+    for at in range(0, frame.blocks * WIDTH, WIDTH):
+        store(powers, at, look_up(gain, load(squared, at)))
+    for k in range(frame.blocks):
+        at, power = footprint[k] * WIDTH, load(powers, k * WIDTH)
         if config.fades:
             power = power * draw_lanes(net, net.fading)
         if config.shadows:
             power = power * pick(net.shadowing, load(net.shadow_tag, at) + net.shadow_tag[slot])
         itself = 1 << (slot - at) if at <= slot < at + WIDTH else 0
-        power = where((power >= config.ignore) & ~itself, power, 0)
-        fate = where(power >= config.detect, Fate.BUILDING.value, Fate.TOO_WEAK.value)
-        if built_up:
-            power = through_buildings(net, sender, at, power)
-        store(net.power[number], k * WIDTH, power)
-        store(net.fate[number], k * WIDTH, where(itself, NOBODY, fate))
+        store(powers, k * WIDTH, where((power >= ignore) & ~itself, power, 0))
+        fate = where(power >= detect, Fate.BUILDING.value, Fate.TOO_WEAK.value)
+        store(fates, k * WIDTH, where(itself, NOBODY, fate))
+
+
+@inlined
+def _count_unheard(net: Net, number: int) -> None:
+    """Count the stations that cannot detect a frame, whose fate is settled from the start."""
+    frame, codes, squared = net.frames[number], net.codes, net.squared
+    powers, fates, delivery = net.power[number], net.fate[number], net.delivery[frame.content]
+    detect = np.float32(net.config.detect)
+    for at in range(0, frame.blocks * WIDTH, WIDTH):
+        fate, metres = load(fates, at), root(load(squared, at))
+        unheard = (metres < BIN_M * BINS) & (fate > NOBODY) & (load(powers, at) < detect)
+        store(codes, at, where(unheard, _cell(metres, fate), load(_SPARE_CELLS, 0)))
+    for at in range(0, frame.blocks * WIDTH, WIDTH):
+        for lane in range(WIDTH):
+            delivery[np.uint32(codes[np.uint64(at + lane)])] += 1
+
+
+_SPARE_CELLS = ((BINS + 1) * FATES + np.arange(WIDTH)).astype(np.float32)
+"""All lanes are counted, without a branch; those that do not matter go to these cells at the end."""
+
+
+@inlined
+def _cell(metres: Lanes, fate: Lanes) -> Lanes:
+    return lesser(floor(metres * (1 / BIN_M)), BINS) * FATES + fate
+
+
+@inlined
+def _drop_dark_blocks(net: Net, number: int) -> None:
+    """In a town, most of the blocks get nothing of a frame."""
+    frame, footprint, powers, fates = net.frames[number], net.footprint[number], net.power[number], net.fate[number]
+    kept = 0
+    for k in range(frame.blocks):
+        power = load(powers, k * WIDTH)
+        footprint[kept] = footprint[k]
+        store(powers, kept * WIDTH, power)
+        store(fates, kept * WIDTH, load(fates, k * WIDTH))
+        kept += (power > 0) != 0
+    frame.blocks = kept
 
 
 @inlined
@@ -102,26 +162,25 @@ def decode(net: Net, hazard: Array, size: float, tried: Mask, stress: Lanes, qui
 
 @inner
 def conclude(net: Net, number: int, now: int) -> None:
-    """Count a frame's fates, hand it to those who received it, and free it."""
-    frame = net.frames[number]
+    """Count what became of a frame where it was strong enough, hand it to those who received it, and free it."""
+    frame, fates = net.frames[number], net.fate[number]
     x, y, received = frame.x - net.origin[0], frame.y - net.origin[1], 0
-    delivery, codes = net.delivery[frame.content], net.codes
-    all_traced = ALL if net.poses[frame.sender].traced else 0
+    delivery, all_traced = net.delivery[frame.content], ALL if net.poses[frame.sender].traced else 0
     for k in range(frame.blocks):
+        audible = load(net.power[number], k * WIDTH) >= net.config.detect
+        if not (audible or net.run.anyone_traced):
+            continue
         at = net.footprint[number, k] * WIDTH
-        fate, dx, dy = load(net.fate[number], k * WIDTH), load(net.x, at) - x, load(net.y, at) - y
+        fate, dx, dy = load(fates, k * WIDTH), load(net.x, at) - x, load(net.y, at) - y
         metres = root(dx * dx + dy * dy)
         heard = (fate == Fate.RECEIVED.value) & (metres < NOWHERE / 2)  # Its receiver may just have left.
         concerned = heard | ((metres < BIN_M * BINS) & (fate > NOBODY))
-        if not concerned:
-            continue
         store(net.scratch, 0, metres)
-        if frame.counted:
-            # All lanes are counted, without a branch; those that do not matter go to spare cells at the end.
-            code = lesser(floor(metres * (1 / BIN_M)), BINS) * FATES + fate
-            store(codes, 0, where(concerned, code, load(_SPARE_CELLS, 0)))
-            for lane in range(WIDTH):
-                delivery[np.uint32(codes[lane])] += 1
+        store(net.codes, 0, _cell(metres, fate))
+        counted = concerned & audible if frame.counted else 0
+        while counted:
+            delivery[np.uint32(net.codes[first_lane(counted)])] += 1
+            counted &= counted - 1
         traced = concerned & (all_traced | (load(net.traced, at) > 0))
         if traced:
             _trace(net, number, k, traced, now)
@@ -136,9 +195,6 @@ def conclude(net: Net, number: int, now: int) -> None:
     frame.blocks = 0
     net.free_frames[net.run.free_frames] = number
     net.run.free_frames += 1
-
-
-_SPARE_CELLS = ((BINS + 1) * FATES + np.arange(WIDTH)).astype(np.float32)
 
 
 @inlined

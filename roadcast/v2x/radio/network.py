@@ -2,9 +2,11 @@
 
 from roadcast.cosim.fleet import Kind
 from roadcast.v2x.radio import beaconing, congestion, forwarding, handover, queues
-from roadcast.v2x.radio.agenda import draw, schedule
+from roadcast.v2x.radio.agenda import draw, event_count, next_to_beacon, schedule
 from roadcast.v2x.radio.compiling import inner
+from roadcast.v2x.radio.lanes import prefetch
 from roadcast.v2x.radio.layout import claim_row, update_stations
+from roadcast.v2x.radio.sight import fetch_view
 from roadcast.v2x.radio.state import Content, Event, Net, Record
 
 
@@ -13,7 +15,7 @@ def begin_step(net: Net) -> None:
     """Take in the new poses, and the frames that Python has ordered. An order's `queued` is how late it may be."""
     run = net.run
     run.begun = True
-    if run.events == 0:
+    if event_count(net) == 0:
         schedule(net, (run.start // congestion.SAMPLE + 1) * congestion.SAMPLE, Event.TICK, 0)
     update_stations(net)
     for number in range(len(net.orders)):
@@ -32,7 +34,7 @@ def has_room(net: Net) -> bool:
     run, most = net.run, len(net.row)
     return bool(
         run.free_frames > 0
-        and run.events + 2 * most <= len(net.agenda)
+        and event_count(net) + 2 * most <= net.agenda.shape[1]
         and run.news + most <= len(net.news)
         and run.traces + most <= len(net.traces)
         and run.captures < len(net.captures)
@@ -43,6 +45,12 @@ def has_room(net: Net) -> bool:
 def on_event(net: Net, event: int, subject: int, now: int) -> None:
     if event == Event.BEACON.value:
         beaconing.on_timer(net, subject, now)
+        row = next_to_beacon(net)
+        if row >= 0:
+            fetch_view(net, row)
+            prefetch(net.queues[row], 0)
+            prefetch(net.queues[row], 1)
+            prefetch(net.pose_errors[row], 0)
     elif event == Event.RELAY.value:
         forwarding.on_timer(net, subject, now)
     elif event == Event.UPLOAD.value:

@@ -12,7 +12,6 @@ from roadcast.v2x.radio.compiling import inlined, inner
 from roadcast.v2x.radio.lanes import (
     ALL,
     WIDTH,
-    Lanes,
     fill,
     first_lane,
     floor,
@@ -23,7 +22,6 @@ from roadcast.v2x.radio.lanes import (
     magnitude,
     pick,
     prefetch,
-    root,
     rough_log2,
     store,
     where,
@@ -42,13 +40,18 @@ _THICKNESS_STEPS_PER_M, _THICKEST = 2, 255
 _DB_PER_OCTAVE = 10 * np.log10(2)
 
 
+@inlined
+def fetch_view(net: Net, row: int) -> None:
+    for direction in range(0, net.sight.shape[1], 16):
+        prefetch(net.sight[row], direction)
+
+
 @inner
 def look_around(net: Net, row: int) -> None:
     """Renew a station's view if it has moved."""
     station, pose = net.stations[row], net.poses[row]
     if station.has_sight and (pose.x - station.sight_x) ** 2 + (pose.y - station.sight_y) ** 2 <= VIEW_HOLDS_M**2:
-        for direction in range(0, DIRECTIONS, 16):
-            prefetch(net.sight[row], direction)
+        fetch_view(net, row)
         return
     station.has_sight, station.sight_x, station.sight_y = True, pose.x, pose.y
     for fan in range(4 * _FANS):
@@ -61,69 +64,86 @@ def look_around(net: Net, row: int) -> None:
 
 @inner
 def _cast_fan(net: Net, row: int, fan: int) -> None:
-    """Follow a fan of rays through the grid of walls. Depth is measured along the nearest axis."""
+    """Follow a fan of rays through the grid of walls. Depth is measured along the nearest axis.
+
+    The rays keep the inverse of the depth, which needs no division for each.
+    """
     grid, x, y = net.walls, net.poses[row].x, net.poses[row].y
     ax, ay, first_slope = _AXES[fan // _FANS, 0], _AXES[fan // _FANS, 1], fan % _FANS * WIDTH
-    slope, inward, outward = load(_SLOPES, first_slope), fill(np.inf), fill(np.inf)
+    slope, inward, outward = load(_SLOPES, first_slope), fill(0), fill(0)
     u, v = (x - grid.left) / grid.cell_m, (y - grid.bottom) / grid.cell_m
     ahead = u * ax + v * ay
     near, far, unfinished = 0.0, np.floor(ahead) + 1 - ahead, ALL
-    while unfinished and near * grid.cell_m < net.config.near_m:
+    firsts, walls, columns, rows, cell_m = grid.first, grid.walls, grid.columns, grid.rows, grid.cell_m
+    east, north = ax - slope * ay, ay + slope * ax
+    while unfinished and near * cell_m < net.config.near_m:
         low, high = _SLOPES[first_slope + first_lane(unfinished)], _SLOPES[first_slope + last_lane(unfinished)]
-        middle, right, left = (near + far) / 2, min(low * near, low * far), max(high * near, high * far)
-        u0, u1 = u + middle * ax - right * ay, u + middle * ax - left * ay
-        v0, v1 = v + middle * ay + right * ax, v + middle * ay + left * ax
-        first, last = max(int(np.floor(min(u0, u1))), 0), min(int(np.floor(max(u0, u1))), grid.columns - 1)
-        for line in range(max(int(np.floor(min(v0, v1))), 0), min(int(np.floor(max(v0, v1))) + 1, grid.rows)):
-            if first > last:
-                break
-            for wall in range(grid.first[line * grid.columns + first], grid.first[line * grid.columns + last + 1]):
-                x0, y0 = grid.walls[wall, 0] - x, grid.walls[wall, 1] - y
-                x1, y1 = grid.walls[wall, 2] - x, grid.walls[wall, 3] - y
-                depth0, depth1 = x0 * ax + y0 * ay, x1 * ax + y1 * ay
-                side0, side1 = (y0 * ax - x0 * ay) - slope * depth0, (y1 * ax - x1 * ay) - slope * depth1
-                depth = depth0 + (depth1 - depth0) * (side0 / (side0 - side1))
-                hit = ((side0 > 0) ^ (side1 > 0)) & (depth > 0)
-                inward = where(hit & (side0 > 0), lesser(depth, inward), inward)
-                outward = where(hit & (side1 > 0), lesser(depth, outward), outward)
-        unfinished = outward > far * grid.cell_m
-        near, far = far, far + 1
-    inward = lesser(inward, outward)
+        for _ in range(1 + int(near) // 2):  # Rays that have come far will mostly go on.
+            middle, right, left = (near + far) / 2, min(low * near, low * far), max(high * near, high * far)
+            u0, u1 = u + middle * ax - right * ay, u + middle * ax - left * ay
+            v0, v1 = v + middle * ay + right * ax, v + middle * ay + left * ax
+            first, end = max(int(min(u0, u1)), 0), min(int(max(u0, u1) + 1), columns)
+            for line in range(max(int(min(v0, v1)), 0), min(int(max(v0, v1) + 1), rows) * (first < end)):
+                for wall in range(firsts[np.uint64(line * columns + first)], firsts[np.uint64(line * columns + end)]):
+                    corners = walls[np.uint64(wall)]
+                    x0, y0 = np.float32(corners[0] - x), np.float32(corners[1] - y)
+                    x1, y1 = np.float32(corners[2] - x), np.float32(corners[3] - y)
+                    start, stop = east * y0 - north * x0, east * y1 - north * x1
+                    nearness = (stop - start) * (np.float32(1) / (x0 * y1 - x1 * y0))
+                    inward = where((start > 0) & (stop <= 0), greater(nearness, inward), inward)
+                    outward = where((start <= 0) & (stop > 0), greater(nearness, outward), outward)
+            near, far = far, far + 1
+        unfinished = outward < 1 / (near * cell_m)
+    inward, outward = 1 / greater(inward, outward), 1 / outward
     thickness = floor(lesser((outward - inward) * _THICKNESS_STEPS_PER_M, _THICKEST))
     store(net.sight[row], fan * WIDTH, floor(lesser(inward * _STEPS_PER_M, _OPEN)) * 256 + thickness)
 
 
 @inlined
-def through_buildings(net: Net, row: int, at: int, power: Lanes) -> Lanes:
-    """What is left of a station's signal at the block of slots that begins at `at`."""
-    station, config = net.stations[row], net.config
-    dx = load(net.x, at) - (station.sight_x - net.origin[0])
-    dy = load(net.y, at) - (station.sight_y - net.origin[1])
-    level = magnitude(dx) >= magnitude(dy)
-    along = where(level, dx, dy)
-    slope, depth = where(level, dy, 0 - dx) / along, magnitude(along)
-    within_side = lesser(greater((slope + 1) * (_PER_SIDE / 2), 0), _PER_SIDE - 1)
-    direction = (where(level, 0, 2) + where(along < 0, 1, 0)) * _PER_SIDE + within_side
-    packed = pick(net.sight[row], direction)
-    steps = floor(packed * (1 / 256))
-    inward = steps * (1 / _STEPS_PER_M)
-    hidden = (depth > inward) & (steps < _OPEN) & (power > 0)
-    if not hidden:
-        return power
-    thickness = (packed - steps * 256) * (1 / _THICKNESS_STEPS_PER_M)
-    # The first building alone costs this much. Thickness is 0 for a sender indoors, and unknown at its largest.
-    behind = (depth > inward + thickness + 1) & (thickness > 0) & (thickness < _THICKEST / _THICKNESS_STEPS_PER_M)
-    indoors_m = lesser(depth - inward, thickness) * root(1 + slope * slope)
-    least_db = where(behind, 2, 1) * config.wall_db + indoors_m * config.indoor_db_per_m
-    doubtful = hidden & ((rough_log2(power * (1 / config.ignore_obstructed)) + 0.09) * _DB_PER_OCTAVE > least_db)
-    if not doubtful:
-        return where(hidden, 0, power)
-    store(net.scratch, 0, where(hidden & ~doubtful, 0, power))
-    while doubtful:
-        lane = first_lane(doubtful)
-        doubtful &= doubtful - 1
-        net.scratch[lane] = _trace(net, row, net.row[at + lane] - 1, net.scratch[lane])
-    return load(net.scratch, 0)
+def through_buildings(net: Net, number: int) -> None:
+    """Weaken a frame's powers by the buildings in the way."""
+    frame, config = net.frames[number], net.config
+    station, view = net.stations[frame.sender], net.sight[frame.sender]
+    footprint, powers, depths, seen, xs, ys = (
+        net.footprint[number],
+        net.power[number],
+        net.depths,
+        net.seen,
+        net.x,
+        net.y,
+    )
+    x, y = np.float32(station.sight_x - net.origin[0]), np.float32(station.sight_y - net.origin[1])
+    for k in range(frame.blocks):
+        dx, dy = load(xs, footprint[k] * WIDTH) - x, load(ys, footprint[k] * WIDTH) - y
+        level = magnitude(dx) >= magnitude(dy)
+        along = where(level, dx, dy)
+        slope = where(level, dy, 0 - dx) / along
+        within_side = lesser(greater((slope + 1) * (_PER_SIDE / 2), 0), _PER_SIDE - 1)
+        store(depths, k * WIDTH, magnitude(along))
+        store(seen, k * WIDTH, (where(level, 0, 2) + where(along < 0, 1, 0)) * _PER_SIDE + within_side)
+    for at in range(0, frame.blocks * WIDTH, WIDTH):
+        store(seen, at, pick(view, load(seen, at)))
+    wall_db, indoor_db_per_m = np.float32(config.wall_db), np.float32(config.indoor_db_per_m)
+    per_least, doubts = np.float32(1 / config.ignore_obstructed), net.codes
+    for at in range(0, frame.blocks * WIDTH, WIDTH):
+        packed, depth, power = load(seen, at), load(depths, at), load(powers, at)
+        steps = floor(packed * (1 / 256))
+        inward = steps * (1 / _STEPS_PER_M)
+        hidden = (depth > inward) & (steps < _OPEN) & (power > 0)
+        thickness = (packed - steps * 256) * (1 / _THICKNESS_STEPS_PER_M)
+        # The first building alone costs this much. Thickness is 0 for a sender indoors, and unknown at its largest.
+        behind = (depth > inward + thickness + 1) & (thickness > 0) & (thickness < _THICKEST / _THICKNESS_STEPS_PER_M)
+        least_db = where(behind, 2 * wall_db, wall_db) + lesser(depth - inward, thickness) * indoor_db_per_m
+        doubtful = hidden & ((rough_log2(power * per_least) + 0.09) * _DB_PER_OCTAVE > least_db)
+        store(powers, at, where(hidden & ~doubtful, 0, power))
+        doubts[at] = doubtful
+    for k in range(frame.blocks):
+        doubtful = doubts[k * WIDTH] & ALL
+        while doubtful:
+            lane = first_lane(doubtful)
+            doubtful &= doubtful - 1
+            receiver, place = net.row[footprint[k] * WIDTH + lane] - 1, k * WIDTH + lane
+            powers[place] = _trace(net, frame.sender, receiver, powers[place])
 
 
 @inner

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from roadcast.maps.buildings import WallIndex
 
@@ -24,6 +24,7 @@ TABLE_SETS, TABLE_WAYS = 64, 8
 """The shape of a station's table of neighbours."""
 NOWHERE = 1e12
 """The position of an empty slot."""
+_CACHE_LINE = 64
 
 
 class Content(IntEnum):
@@ -64,6 +65,8 @@ class Fate(IntEnum):
 
 
 FATES = len(Fate)
+NOBODY = -1
+"""In place of a fate, at the sender itself."""
 
 
 class Tally(IntEnum):
@@ -113,7 +116,7 @@ SAID = ("x", "y", "heading", "speed", "acceleration")
 
 STATION = _record(
     i8="serial slot draws queued gate gate_due busy_us sampled_busy_us "
-    "beacon_due beacon_nominal beacon_last beacon_interval beacons_on_timer "
+    "beacon_due beacon_nominal beacon_last beacon_interval beacons_on_timer beacon_on_air "
     "dcc_state outbox_head outbox_tail upload_due upload_tries gateway gateway_until "
     "reserved_at reserved_channel reservations_left periodic_due single_due single_channel",
     f8="busy_ratio earlier_busy_ratio smooth_busy_ratio duty gateway_m "
@@ -141,10 +144,10 @@ NEWS = _record(i8="time ref serial", i4="row sender", i2="content hops", b1="ins
 TRACE = _record(i8="time created", f4="distance_m power", i4="sender receiver", i2="content fate")
 BLOCK = _record(i8="settled access_due")
 RUN = _record(
-    i8="start until events beacons news traces captures free_frames busy_samples",
+    i8="start until beacons news traces captures free_frames busy_samples",
     f8="busy_sum busy_peak",
     u8="noise",
-    b1="begun counting anyone_listens",
+    b1="begun counting anyone_listens anyone_traced",
 )
 
 
@@ -230,6 +233,7 @@ class Net(NamedTuple):
     far_power: Array
     # Lists, with their lengths in `run`.
     agenda: Array
+    heap_sizes: Array
     orders: Array
     beacons: Array
     packets: Array
@@ -238,6 +242,10 @@ class Net(NamedTuple):
     traces: Array
     captures: Array
     scratch: Array
+    # For the frame at hand, by its lanes.
+    squared: Array
+    depths: Array
+    seen: Array
     codes: Array
     # Statistics, by content.
     tally: Array
@@ -248,11 +256,18 @@ class Net(NamedTuple):
     """By distance: updates, their gaps, the age before each, and the age integrated over the gaps."""
 
 
+def zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
+    """An array that begins at a cache line, so that no load of lanes straddles one more."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+
+
 def padded(array: Array, *shape: int) -> Array:
     """A copy whose first axes have at least these lengths."""
     sizes = (*map(max, shape, array.shape), *array.shape[len(shape) :])
     if sizes == array.shape:
         return array
-    larger = np.zeros(sizes, array.dtype)
+    larger = zeros(sizes, array.dtype)
     larger[tuple(map(slice, array.shape))] = array
     return larger
