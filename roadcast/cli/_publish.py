@@ -1,4 +1,4 @@
-"""The result folder of a command that works on the user's own data."""
+"""The result folder of a command that runs a study, or works on the user's own data."""
 
 from __future__ import annotations
 
@@ -23,13 +23,13 @@ class Page:
 
 
 @contextmanager
-def publish(name: str, out: Path | None) -> Iterator[Page]:
+def publish(name: str, out: Path | None, title: str = "", subtitle: str = "", **facts: Any) -> Iterator[Page]:
     """What the block puts on the page becomes `summary.json` and `report.html`."""
     from roadcast.experiments.report.page import write_page
     from roadcast.experiments.results import REPORT, claim_folder, default_folder, write_summary
 
     page, began = Page(claim_folder(out or default_folder(name))), time.perf_counter()
     yield page
-    write_summary(page.folder, page.metrics, {"run_s": time.perf_counter() - began}, name=name)
-    write_page(page.folder / REPORT, f"roadcast {name}", page.sections)
+    write_summary(page.folder, page.metrics, {"run_s": time.perf_counter() - began}, name=name, **facts)
+    write_page(page.folder / REPORT, title or f"roadcast {name}", page.sections, subtitle)
     show_metrics(page.metrics, page.folder)

@@ -49,7 +49,7 @@ def _progress_bar() -> Iterator[Callable[[Clock], None]]:
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
     ) as bar:
-        task = bar.add_task("starting (the first run also compiles its kernels)", total=None)
+        task = bar.add_task("starting", total=None)
         shown_at, shown_s = time.perf_counter(), 0.0
 
         def show(clock: Clock) -> None:

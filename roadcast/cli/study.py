@@ -1,6 +1,5 @@
 """`roadcast study`."""
 
-import time
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,8 @@ from typing import Annotated
 import typer
 
 from roadcast.base.errors import InputError
-from roadcast.cli._shared import Out, show_metrics
+from roadcast.cli._publish import publish
+from roadcast.cli._shared import Out
 from roadcast.experiments.catalogue import studies
 
 
@@ -24,11 +24,7 @@ def command(
         raise InputError(f"there is no study {name!r}. There are {', '.join(known)}")
     if data is not None and not data.exists():
         raise InputError(f"{data} does not exist")
-    from roadcast.experiments.report.page import write_page
-    from roadcast.experiments.results import REPORT, claim_folder, default_folder, write_summary
-
-    folder, began = claim_folder(out or default_folder(name)), time.perf_counter()
-    findings = import_module(f"roadcast.experiments.studies.{name.replace('-', '_')}").run(folder, data, quick)
-    write_summary(folder, findings.metrics, {"run_s": time.perf_counter() - began}, name=name, quick=quick)
-    write_page(folder / REPORT, f"Study: {name}", findings.sections, known[name])
-    show_metrics(findings.metrics, folder)
+    with publish(name, out, f"Study: {name}", known[name], quick=quick) as page:
+        findings = import_module(f"roadcast.experiments.studies.{name.replace('-', '_')}").run(page.folder, data, quick)
+        page.metrics |= findings.metrics
+        page.sections += findings.sections

@@ -3,9 +3,10 @@
 import json
 import math
 import platform
+import re
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -40,9 +41,13 @@ HEADLINES = {
 }
 
 
+def file_stem(name: str) -> str:
+    """A scenario's name, made safe to be a part of a file's name."""
+    return re.sub(r"[^\w-]", "-", name)[:60]
+
+
 def default_folder(name: str) -> Path:
-    stem = "".join(c if c.isalnum() or c in "-_" else "-" for c in name)[:60]
-    return Path("runs") / f"{stem}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3]
+    return Path("runs") / f"{file_stem(name)}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3]
 
 
 def claim_folder(out: Path) -> Path:
@@ -56,10 +61,14 @@ def claim_folder(out: Path) -> Path:
     return out
 
 
-def write_summary(folder: Path, metrics: Mapping[str, Any], timing: Mapping[str, float], **more: Any) -> None:
+@cache
+def _versions() -> dict[str, str]:
     packages = ("roadcast", "eclipse-sumo", "mesa", "numpy", "numba")
-    versions = {"python": platform.python_version()} | {package: version(package) for package in packages}
-    summary = {"format": FORMAT, **more, "versions": versions, "timing": timing, "metrics": metrics}
+    return {"python": platform.python_version()} | {package: version(package) for package in packages}
+
+
+def write_summary(folder: Path, metrics: Mapping[str, Any], timing: Mapping[str, float], **more: Any) -> None:
+    summary = {"format": FORMAT, **more, "versions": _versions(), "timing": timing, "metrics": metrics}
     with replacing(folder / SUMMARY) as draft:
         draft.write_text(json.dumps(_plain(summary), indent=2) + "\n", "utf-8")
 

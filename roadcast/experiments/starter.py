@@ -12,6 +12,7 @@ from roadcast.base.files import cache_folder
 from roadcast.experiments.resolve import Resolved, resolve
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.yaml_input import build_settings
+from roadcast.maps.area import to_compass
 from roadcast.maps.sumo_tools import files_in
 from roadcast.maps.xml_files import xml_elements
 
@@ -82,7 +83,7 @@ def starter_scenario(source: str, file: Path) -> str:
         start=duration * 0.5,
         end=duration * 0.9,
         edge=json.dumps(network.edge_ids[edge], ensure_ascii=False),
-        bearing=(90 - np.degrees(heading)) % 360,
+        bearing=to_compass(heading),
         point=point,
     )
 

@@ -6,7 +6,8 @@ read by the same call, and which becomes one file at the end.
 
 import re
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,39 +21,54 @@ from roadcast.cosim.recorder import Column
 FORMAT = 1
 """The version of the layout of a result folder."""
 
+MANY = (list, tuple, range, np.ndarray)
+"""The types that hold a value for each row."""
+
 _ROWS_PER_GROUP = 65536
+_MOST_UNCONVERTED = 1000
+_UNFIT = (pa.ArrowException, TypeError, ValueError, OverflowError)
 _ARROW_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string(), bool: pa.bool_()}
+
+
+type _Added = tuple[dict[str, Any], int]
+"""The values of one call of `add`, and the number of rows that they stand for."""
 
 
 class ParquetTable:
     def __init__(self, path: Path, meaning: str, columns: dict[str, Column]) -> None:
         fields = [pa.field(name, _ARROW_TYPES[c.type], metadata={"meaning": c.meaning}) for name, c in columns.items()]
         self._schema = pa.schema(fields, metadata={"meaning": meaning, "format": str(FORMAT)})
+        # Measurements seldom repeat, so looking for repeats in them would only take time.
+        self._repeating = [name for name, column in columns.items() if column.type is not float or name == "time_s"]
         self._name, self._names = path.stem, columns.keys()
         self._path = path
         self._parts: list[Path] = []
+        self._added: list[_Added] = []
         self._batches: list[Any] = []
-        self._single_rows: list[dict[str, Any]] = []
         self._rows = 0
         self._write(path)
 
     def add(self, **values: Any) -> None:
+        """It only copies. Arrow converts many calls' values at once, which costs a tenth."""
         if values.keys() != self._names:
             raise ValueError(f"table {self._name!r} has the columns {list(self._names)}, not {list(values)}")
-        sizes = {len(value) for value in values.values() if _is_many(value)}
-        if not sizes:
-            self._single_rows.append({k: v.item() if isinstance(v, np.generic) else v for k, v in values.items()})
-            self._rows += 1
-        elif size := max(sizes):
-            self._bundle_single_rows()
-            arrays = [_to_arrow(values[field.name], size, field.type) for field in self._schema]
-            self._batches.append(pa.record_batch(arrays, schema=self._schema))
+        sizes = set()
+        for name, value in values.items():
+            if isinstance(value, MANY):
+                values[name] = value.copy() if isinstance(value, np.ndarray) else list(value)
+                sizes.add(len(value))
+        if len(sizes) > 1:
+            raise ValueError(f"the columns added to table {self._name!r} differ in length: {sorted(sizes)}")
+        if size := sizes.pop() if sizes else 1:
+            self._added.append((values, size))
             self._rows += size
-        if self._rows >= _ROWS_PER_GROUP or len(self._batches) >= 1000:
+        if self._rows >= _ROWS_PER_GROUP:
             self.flush()
+        elif len(self._added) >= _MOST_UNCONVERTED:
+            self._convert()
 
     def flush(self) -> None:
-        self._bundle_single_rows()
+        self._convert()
         if not self._batches:
             return
         if not self._path.is_dir():
@@ -67,18 +83,25 @@ class ParquetTable:
         self._parts.append(part)
 
     def close(self) -> None:
-        self._bundle_single_rows()
-        if not self._parts:
-            if self._batches:
+        try:
+            self._convert()
+        finally:
+            if self._parts:
+                self._join_parts()
+            elif self._batches:
                 self._write(self._path)
-            return
+
+    def _join_parts(self) -> None:
         self.flush()
         parts = self._path.with_name(f".{self._name}.parts")
         with replacing(self._path) as draft:
-            with pq.ParquetWriter(draft, self._schema) as writer:
+            with pq.ParquetWriter(draft, self._schema, use_dictionary=self._repeating) as writer:
+                group = self._schema.empty_table()
                 for part in self._parts:
-                    if (rows := pq.ParquetFile(part).read()).num_rows:
-                        writer.write_table(rows)
+                    group = pa.concat_tables([group, pq.ParquetFile(part).read(use_threads=False)])
+                    if group.num_rows >= _ROWS_PER_GROUP or part == self._parts[-1]:
+                        writer.write_table(group)
+                        group = self._schema.empty_table()
             self._path.rename(parts)
         self._parts = []
         shutil.rmtree(parts)
@@ -86,24 +109,44 @@ class ParquetTable:
     def _write(self, path: Path) -> None:
         """The rows stay in memory if this fails, for another try once there is room."""
         with replacing(path) as draft:
-            pq.write_table(pa.Table.from_batches(self._batches, self._schema), draft)
+            pq.write_table(pa.Table.from_batches(self._batches, self._schema), draft, use_dictionary=self._repeating)
         self._batches, self._rows = [], 0
 
-    def _bundle_single_rows(self) -> None:
-        rows, self._single_rows = self._single_rows, []
-        if rows:
-            self._batches.append(pa.RecordBatch.from_pylist(rows, self._schema))
+    def _convert(self) -> None:
+        """A value of the wrong type is an error, but it costs no other call's rows."""
+        added, self._added = self._added, []
+        try:
+            self._batches += [self._batch(added)] if added else []
+        except _UNFIT as error:
+            for call in added:
+                with suppress(*_UNFIT):
+                    self._batches.append(self._batch([call]))
+            raise ValueError(f"a value does not fit its column in table {self._name!r}: {error}") from None
+
+    def _batch(self, added: list[_Added]) -> Any:
+        sizes = [size for _, size in added]
+        columns = [_column([values[field.name] for values, _ in added], sizes, field.type) for field in self._schema]
+        return pa.record_batch(columns, schema=self._schema)
 
 
-def _is_many(value: object) -> bool:
-    return isinstance(value, list | tuple | range | np.ndarray)
+def _column(pieces: list[Any], sizes: list[int], arrow_type: Any) -> Any:
+    """Each piece is an array, a list, or one value for as many rows as its size says."""
+    arrays = []
+    for dtype, alike in groupby(zip(pieces, sizes, strict=True), lambda pair: _dtype_of(pair[0])):
+        if dtype:
+            arrays.append(pa.array(np.concatenate([piece for piece, _ in alike]), arrow_type))
+            continue
+        values: list[Any] = []
+        for piece, size in alike:
+            plain = piece.item() if isinstance(piece, np.generic) else piece
+            values += plain if isinstance(plain, list) else [plain] * size
+        arrays.append(pa.array(values, arrow_type))
+    return pa.concat_arrays(arrays)
 
 
-def _to_arrow(value: Any, size: int, arrow_type: Any) -> Any:
-    if not _is_many(value):
-        return pa.repeat(pa.scalar(value.item() if isinstance(value, np.generic) else value, arrow_type), size)
-    # Arrow would share an array's memory, and the caller may go on to change it.
-    return pa.array(value.copy() if isinstance(value, np.ndarray) else value, arrow_type)
+def _dtype_of(piece: object) -> str:
+    """Empty for what is no array. Text of any length is one type."""
+    return "" if not isinstance(piece, np.ndarray) else "U" if piece.dtype.kind == "U" else piece.dtype.str
 
 
 class ParquetRecorder:

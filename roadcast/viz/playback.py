@@ -33,9 +33,16 @@ class Trajectories:
     """Reads only the row groups of the moment, so a long run needs no more memory than a short one."""
 
     def __init__(self, path: Path) -> None:
-        self._file = pq.ParquetFile(path)
-        groups = range(self._file.num_row_groups)
-        self._times_in = [np.unique(self._file.read_row_group(group, ["time_s"])["time_s"]) for group in groups]
+        # A run that was killed has a folder of files in place of the one.
+        files = sorted(path.glob("[!.]*.parquet")) if path.is_dir() else [path]
+        self._groups: list[tuple[Path, int]] = []
+        self._times_in: list[Floats] = []
+        for file in files:
+            with pq.ParquetFile(file) as opened:
+                for group in range(opened.num_row_groups):
+                    if len(times := np.unique(opened.read_row_group(group, ["time_s"])["time_s"])):
+                        self._groups.append((file, group))
+                        self._times_in.append(times)
         self.times = np.unique(np.concatenate([np.empty(0), *self._times_in]))
         self.numbers: dict[str, int] = {}
         self._group, self._sample = lru_cache(4)(self._read_group), lru_cache(4)(self._read_sample)
@@ -57,7 +64,9 @@ class Trajectories:
         return before.assign(x=x, y=y, heading=heading)
 
     def _read_group(self, group: int) -> pd.DataFrame:
-        table: pd.DataFrame = self._file.read_row_group(group).to_pandas()
+        file, number = self._groups[group]
+        with pq.ParquetFile(file) as opened:
+            table: pd.DataFrame = opened.read_row_group(number).to_pandas()
         return table
 
     def _read_sample(self, place: int) -> pd.DataFrame:

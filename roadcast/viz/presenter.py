@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from roadcast.base.errors import InputError
+from roadcast.experiments.results import file_stem
 from roadcast.viz import looks
 from roadcast.viz.charts import live_charts
 from roadcast.viz.live import DROPPED_LASTS_S, Live
@@ -216,7 +217,7 @@ class Presenter:
         with tempfile.TemporaryDirectory() as folder:
             source.as_scenario().save(path := Path(folder, "scenario.yaml"))
             text = path.read_text("utf-8")
-        name = "".join(c if c.isalnum() or c in "-_" else "-" for c in source.scenario.name)[:60] + "-viewed.yaml"
+        name = f"{file_stem(source.scenario.name)}-viewed.yaml"
         self._send({"type": "file", "name": name, "text": text})
         own_code = " Pass your apps and services to it again: the file cannot hold them." * source.has_own_code
         self._notify(f"Saved to your downloads. Repeat it with: roadcast run {name}{own_code}")

@@ -11,13 +11,13 @@ from roadcast.base.arrays import Floats
 from roadcast.cosim.events import Crossing, Event, Glare, StoppedVehicle, UnitOutage
 from roadcast.experiments.scenario import Scenario
 from roadcast.infrastructure.detection.verdicts import State
+from roadcast.v2x.spread import FIRST_WAVE_S
 from roadcast.viz.journal import Journal
 from roadcast.viz.looks import words
 from roadcast.viz.scene import Scene, rings_of
 
 STALE_S = 30.0
 """A region that has had no verdict for this long shows as unknown."""
-_FIRST_WAVE_S = 2.0
 _NARROW_M = 40.0
 _MOST_HOPS_DRAWN = 800
 _STATES = {state.name.lower(): state.value for state in State}
@@ -127,7 +127,7 @@ class Source:
     def hops(self, after_s: float) -> list[list[float]]:
         """The receptions since then, as the two ends of the last hop and its turn in the warning's first wave."""
         rows = self.journal["warning_receptions"].rows(self.time_s, after_s)
-        turn = np.where(rows["delay_s"] < _FIRST_WAVE_S, rows["hops"], 0)
+        turn = np.where(rows["delay_s"] < FIRST_WAVE_S, rows["hops"], 0)
         hops = np.column_stack([rows["via_x"], rows["via_y"], rows["x"], rows["y"], turn]).astype(float)
         drawn: list[list[float]] = hops[np.isfinite(hops).all(axis=1)][-_MOST_HOPS_DRAWN:].round(1).tolist()
         return drawn

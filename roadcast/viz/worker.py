@@ -20,6 +20,7 @@ from roadcast.viz.presenter import TICK_S, Presenter
 from roadcast.viz.source import Source
 from roadcast.viz.subject import Message, Subject
 
+_STARTING = "Starting. The first start after installing also compiles, for up to a minute…"
 _GRACE_S = 3.0
 _FOLLOW_EVERY_S = 0.5
 
@@ -83,12 +84,7 @@ class Stage:
         presenter = self._presenter = Presenter(self._source_of(subject), self._send, self._speed)
         presenter.show_scene()
         if isinstance(presenter.source, Live):
-            self._send(
-                {
-                    "type": "status",
-                    "text": "Starting. The first start after installing also compiles, for up to a minute…",
-                }
-            )
+            self._send({"type": "status", "text": _STARTING})
             presenter.source.begin()
         presenter.show()
 

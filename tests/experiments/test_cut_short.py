@@ -84,11 +84,11 @@ def test_sumo_dying_leaves_the_tables_and_no_process(road, tmp_path):
 def test_a_full_disk_leaves_every_row(road, tmp_path, monkeypatch):
     write_table, full = pq.write_table, []
 
-    def write_unless_full(table, path):
+    def write_unless_full(table, path, **options):
         if full and (tmp_path / ".reserve").exists():
             path.write_bytes(b"PAR1")
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        write_table(table, path)
+        write_table(table, path, **options)
 
     monkeypatch.setattr(pq, "write_table", write_unless_full)
     monkeypatch.setattr(runner, "CHECKPOINT_S", 0)

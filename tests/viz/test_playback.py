@@ -78,3 +78,15 @@ def test_an_animation_that_cannot_be_made_is_refused(glare_run, tmp_path, name, 
     with pytest.raises(InputError, match=cause):
         export_animation(glare_run.folder, tmp_path / name, **options)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_killed_runs_tables_play_as_folders_of_files(glare_run, tmp_path):
+    path = shutil.copytree(glare_run.folder, tmp_path / "run") / "trajectories.parquet"
+    rows = pq.read_table(path)
+    path.unlink()
+    path.mkdir()
+    for number, part in enumerate((rows[:0], rows[:999], rows[999:])):
+        pq.write_table(part, path / f"{number:08}.parquet")
+    killed, whole = Playback(path.parent), Playback(glare_run.folder)
+    assert killed.end_s == whole.end_s
+    assert np.array_equal(killed.users(), whole.users())

@@ -5,22 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import shapely
-from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from roadcast.base.arrays import Bools, Floats
 from roadcast.base.user_csv import write_csv
 from roadcast.experiments.report.page import PALETTE, Section, as_svg, new_figure, write_page
+from roadcast.experiments.report.shapes import MOST_VECTOR_SHAPES, as_map, draw_areas, draw_lines
 from roadcast.experiments.resolve import Resolved, resolve
 from roadcast.experiments.results import REPORT, claim_folder, write_summary
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.tables import FORMAT
 from roadcast.infrastructure.coverage import sample_roads, sight
 from roadcast.infrastructure.placement import place_units
-
-_MOST_VECTOR_SHAPES = 3000
 
 
 def write_coverage(scenario: Scenario, folder: Path) -> dict[str, float]:
@@ -60,11 +57,10 @@ def _map(resolved: Resolved, sites: Floats, points: Floats, covered: Bools) -> F
     left, bottom, right, top = resolved.network.bounds
     figure = new_figure(height=float(np.clip(8 * (top - bottom) / max(right - left, 1), 2.5, 8)))
     (axes,) = figure.axes
-    outlines = [shapely.get_coordinates(building.exterior) for building in resolved.buildings.polygons]
-    lines = [shapely.get_coordinates(line) for line in resolved.network.shape]
-    large = max(len(outlines), len(lines), len(points)) > _MOST_VECTOR_SHAPES
-    axes.add_collection(PolyCollection(outlines, facecolors="0.88", rasterized=large))
-    axes.add_collection(LineCollection(lines, colors="0.7", linewidths=0.6, rasterized=large))
+    draw_areas(axes, resolved.buildings.polygons, facecolor="0.88", edgecolor="none")
+    draw_lines(axes, resolved.network.shape, color="0.7", linewidth=0.6)
+    axes.update_datalim([(left, bottom), (right, top)])
+    large = len(points) > MOST_VECTOR_SHAPES
     x, y = points.T
     for chosen, colour, label in ((covered, PALETTE[0], "covered"), (~covered, PALETTE[3], "not covered")):
         axes.scatter(x[chosen], y[chosen], s=3 if large else 12, c=colour, linewidths=0, label=label, rasterized=large)
@@ -72,7 +68,6 @@ def _map(resolved: Resolved, sites: Floats, points: Floats, covered: Bools) -> F
         sites[:, 0], sites[:, 1], s=60, marker="^", c=PALETTE[1], edgecolors="black", label="road-side unit", zorder=3
     )
     axes.set(xlabel="x (m)", ylabel="y (m)")
-    axes.set_aspect("equal", adjustable="datalim")
-    axes.grid(False)
+    as_map(axes)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure

@@ -1,16 +1,13 @@
 """The report's part on vehicles' decisions: totals, and a timeline for whichever vehicle the reader picks."""
 
-from collections import defaultdict
-from pathlib import Path
+from collections import Counter
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from roadcast.agents.threat.service import ACTIONS
-from roadcast.experiments.report.page import Section, new_figure
+from roadcast.experiments.report.page import Section, new_figure, render
 from roadcast.experiments.results import Result
 
 MOST_VEHICLES = 3000  # keeps the page to a few megabytes; those with the most decisions come first
@@ -22,18 +19,20 @@ type Story = list[tuple[float, str, str, str]]
 
 def sections(result: Result) -> list[Section]:
     tables = {name: result.table(name) for name in _TELLERS if name in result.tables}
-    stories: dict[str, Story] = defaultdict(list)
+    told = Counter(vehicle for table in tables.values() for vehicle in table["vehicle"].tolist())
+    if not told:
+        return []
+    stories: dict[str, Story] = {name: [] for name, _ in told.most_common(MOST_VEHICLES)}
     for name, table in tables.items():
+        table = table[table["vehicle"].isin(stories)]
         for row in table.astype(object).where(table.notna(), None).to_dict("records"):
             stories[row["vehicle"]] += _TELLERS[name](row)
-    if not stories:
-        return []
     totals = [_takeovers(tables["takeovers"])] if len(tables.get("takeovers", ())) else []
     if len(actions := tables.get("actions", pd.DataFrame())):
         counts = actions.groupby("action").vehicle.agg(times="size", vehicles="nunique").reset_index()
         text = f"Changes of action, by the method `{result.scenario.decisions.threat.method}`."
         totals.append(Section("Threat assessment", text, table=counts))
-    return [*totals, _timelines(result, stories)]
+    return [*totals, _timelines(result, stories, len(told))]
 
 
 def _takeovers(table: pd.DataFrame) -> Section:
@@ -53,8 +52,8 @@ def _takeovers(table: pd.DataFrame) -> Section:
     return Section("Take-overs", figure=figure, table=by_reason.reset_index())
 
 
-def _timelines(result: Result, stories: dict[str, Story]) -> Section:
-    names = sorted(stories, key=lambda name: (-len(stories[name]), name))[:MOST_VEHICLES]
+def _timelines(result: Result, stories: dict[str, Story], of_vehicles: int) -> Section:
+    names = sorted(stories, key=lambda name: (-len(stories[name]), name))
     vehicles = {name: {"id": name, "story": sorted(stories[name], key=lambda entry: entry[0])} for name in names}
     tracks = pd.read_parquet(
         result.folder / "trajectories.parquet",
@@ -69,10 +68,9 @@ def _timelines(result: Result, stories: dict[str, Story]) -> Section:
         keep[-1] = True
         vehicles[str(name)]["track"] = track[keep].round(1).tolist()
     text = "Pick a vehicle to see what it decided, when and why. Those with the most to tell come first."
-    if len(stories) > MOST_VEHICLES:
-        text += f" This page holds {MOST_VEHICLES:,} of {len(stories):,}; the run's tables hold them all."
-    template = jinja2.Template(Path(__file__).with_name("timeline.html").read_text("utf-8"), autoescape=True)
-    return Section("One vehicle's decisions", text, html=Markup(template.render(vehicles=list(vehicles.values()))))
+    if of_vehicles > MOST_VEHICLES:
+        text += f" This page holds {MOST_VEHICLES:,} of {of_vehicles:,}; the run's tables hold them all."
+    return Section("One vehicle's decisions", text, html=render("timeline.html", vehicles=list(vehicles.values())))
 
 
 def _level(row: dict[Any, Any]) -> Story:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from roadcast.experiments.report.cells import readable
 from roadcast.experiments.report.page import Section, new_figure
 from roadcast.experiments.results import Result
 
@@ -16,7 +17,7 @@ _PRIVACY = {
 def sections(result: Result) -> list[Section]:
     found = [_alarms(result)] if "intersection_alarms" in result.tables else []
     if "pseudonym_changes" in result.tables:
-        figures = [(label, result.metrics[name]) for name, label in _PRIVACY.items()]
+        figures = [(label, result.metrics.get(name)) for name, label in _PRIVACY.items()]
         text = (
             f"The strategy is {result.scenario.pseudonyms.strategy}. The eavesdropper hears what road-side units hear."
         )
@@ -32,10 +33,11 @@ def _alarms(result: Result) -> Section:
     effect = {"brake": "makes the vehicle brake", "warn": "warns the driver", "none": "is only recorded"}[
         settings.action
     ]
+    at_once = readable(metrics.get("intersection_assessors_peak"))
     text = (
-        f"Alarms: {len(alarms)}, with up to {metrics['intersection_assessors_peak']} vehicles assessing at once. "
+        f"Alarms: {len(alarms)}, with up to {at_once} vehicles assessing at once. "
         f"An alarm {effect}. Drivers who broke the rules: {metrics.get('violators', 0)}. "
-        f"Collisions: {metrics['collisions']}."
+        f"Collisions: {readable(metrics.get('collisions'))}."
     )
     if "commit_held_s" in metrics:
         text += f" Vehicles were held for {metrics['commit_held_s']:.0f} s in all, as it was not safe to commit."

@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from roadcast.experiments.report.page import PALETTE, new_figure
+from roadcast.experiments.report.shapes import MOST_VECTOR_SHAPES, as_map, draw_areas, draw_lines
 from roadcast.experiments.results import Result
 from roadcast.maps.regions import read_regions
 
 _BLUE, _ORANGE, _GREEN, _RED, _PINK = PALETTE[:5]
-_MOST_VECTOR_SHAPES = 3000  # beyond this a layer is stored as a picture, to keep the page small
 _CLOSE_UP_MARGIN_M = 250.0
 
 
@@ -36,11 +35,9 @@ def draw_map(result: Result) -> Figure:
     for axes, (left, bottom, right, top) in zip(figure.axes, views, strict=True):
         _draw(axes, result, layers, alerted)
         axes.update_datalim([(left, bottom), (right, top)])
-        axes.set_aspect("equal", adjustable="datalim")
-        axes.ticklabel_format(style="plain", useOffset=False)
+        as_map(axes)
         axes.margins(0)
         axes.autoscale_view()
-        axes.grid(False)
     figure.axes[-1].set_xlabel("metres")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     return figure
@@ -56,26 +53,19 @@ def _alerted_regions(result: Result) -> dict[str, list[Any]]:
 
 
 def _draw(axes: Axes, result: Result, layers: dict[Any, Any], alerted: dict[str, list[Any]]) -> None:
-    def add(kind: Any, lines: Any, **style: Any) -> None:
-        outlines = [shapely.get_coordinates(line) for line in lines]
-        axes.add_collection(kind(outlines, rasterized=len(outlines) > _MOST_VECTOR_SHAPES, **style), autolim=False)
-
-    def fill(shapes: Any, **style: Any) -> None:
-        if len(shapes):
-            add(PolyCollection, shapely.get_exterior_ring(shapely.get_parts(shapes)), **style)
-
     def mark(x: Any, y: Any, **style: Any) -> None:
         if len(x):
-            points = axes.scatter([], [], zorder=5, rasterized=len(x) > _MOST_VECTOR_SHAPES, **style)
+            points = axes.scatter([], [], zorder=5, rasterized=len(x) > MOST_VECTOR_SHAPES, **style)
             points.set_offsets(np.column_stack([x, y]))  # this way they do not widen the view
 
-    fill(layers.get("building", ()), facecolor="#e6e2da", edgecolor="none")
-    add(LineCollection, layers.get("path", ()), color="#dddddd", linewidth=0.4)
-    add(LineCollection, layers.get("road", ()), color="#8a939c", linewidth=0.7)
+    draw_areas(axes, layers.get("building", ()), facecolor="#e6e2da", edgecolor="none")
+    draw_lines(axes, layers.get("path", ()), color="#dddddd", linewidth=0.4)
+    draw_lines(axes, layers.get("road", ()), color="#8a939c", linewidth=0.7)
     for (cause, shapes), colour in zip(alerted.items(), (_RED, _PINK, _GREEN, _BLUE), strict=False):
         wide = shapely.buffer(shapes, 25, quad_segs=2)  # a road is too thin to show its colour
-        fill(wide, facecolor=colour, edgecolor="none", alpha=0.35, label=f"alert: {cause.replace('_', ' ')}")
-    fill(layers.get("event", ()), facecolor=(_ORANGE, 0.3), edgecolor=_ORANGE, linewidth=1.5, label="event", zorder=3)
+        draw_areas(axes, wide, facecolor=(colour, 0.35), edgecolor="none", label=f"alert: {cause.replace('_', ' ')}")
+    events = layers.get("event", ())
+    draw_areas(axes, events, facecolor=(_ORANGE, 0.3), edgecolor=_ORANGE, linewidth=1.5, label="event", zorder=3)
     units = shapely.get_coordinates(layers.get("roadside_unit", np.array([], object)))
     mark(*units.T, marker="^", s=22, color=_GREEN, linewidth=0, label="road-side unit")
     for table, label, style in (

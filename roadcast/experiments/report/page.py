@@ -49,9 +49,13 @@ def as_svg(figure: Figure) -> bytes:
     return image.getvalue()
 
 
-def write_page(path: Path, title: str, sections: Sequence[Section], subtitle: str = "") -> None:
+def render(template: str, **values: object) -> Markup:
+    """Fill one of the HTML templates in this folder."""
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
     environment.filters["readable"] = readable
     environment.filters["image"] = lambda figure: "data:image/svg+xml;base64," + b64encode(as_svg(figure)).decode()
-    page = environment.get_template("page.html").render(title=title, subtitle=subtitle, sections=sections)
-    path.write_text(page, encoding="utf-8")
+    return Markup(environment.get_template(template).render(values))
+
+
+def write_page(path: Path, title: str, sections: Sequence[Section], subtitle: str = "") -> None:
+    path.write_text(render("page.html", title=title, subtitle=subtitle, sections=sections), encoding="utf-8")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm
 
 from roadcast.experiments.report.page import PALETTE, Section, new_figure
+from roadcast.experiments.report.shapes import as_map, draw_lines
 from roadcast.experiments.results import Result
 from roadcast.v2x.spread import FIRST_WAVE_S
 
@@ -75,13 +75,9 @@ def _warnings(result: Result) -> Iterator[Section]:
 def _draw_roads(axes: Axes, result: Result) -> None:
     scenery = result.table("scenery")
     roads = shapely.from_wkt(scenery.loc[scenery["layer"] == "road", "shape"].to_numpy())
-    lines = [shapely.get_coordinates(road) for road in roads]
-    axes.add_collection(
-        LineCollection(lines, colors="#cfd4d9", linewidths=0.6, zorder=0, rasterized=True), autolim=False
-    )
+    draw_lines(axes, roads, color="#cfd4d9", linewidth=0.6, zorder=0)
     axes.set(xlabel="x (m)", ylabel="y (m)")
-    axes.set_aspect("equal", adjustable="datalim")
-    axes.grid(False)
+    as_map(axes)
 
 
 def _channel(result: Result) -> Iterator[Section]:
@@ -129,6 +125,6 @@ def _to_the_server(result: Result) -> Iterator[Section]:
         "cellular_dropped": "... dropped for want of capacity",
     }
     metrics = result.metrics
-    if metrics["server_messages_sent"] or metrics.get("cellular_sent"):
+    if metrics.get("server_messages_sent") or metrics.get("cellular_sent"):
         rows = [(label, metrics[name]) for name, label in labels.items() if name in metrics]
         yield Section("The way to the server", table=pd.DataFrame(rows, columns=["", "value"]), folded=True)

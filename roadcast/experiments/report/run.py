@@ -7,22 +7,25 @@ import pandas as pd
 from matplotlib.axes import Axes
 from pydantic import BaseModel
 
+from roadcast.base.collector import collection_paused
 from roadcast.base.errors import InputError
 from roadcast.cosim.events import Obstruction
-from roadcast.experiments.report import decisions, intersections, monitor, radio
+from roadcast.experiments.report import awareness, decisions, intersections, monitor, radio
 from roadcast.experiments.report.cells import readable
 from roadcast.experiments.report.map import draw_map
 from roadcast.experiments.report.page import PALETTE, Section, new_figure, write_page
 from roadcast.experiments.results import HEADLINES, REPORT, Result
 
 _MOST_ROWS = 50
+_TOPICS = (monitor, radio, decisions, awareness, intersections)
 
 
+@collection_paused()
 def write_run_report(result: Result) -> None:
     if "timeline" not in result.tables:
         raise InputError(f"{result.folder} holds no run of a scenario, so there is no report to draw")
     scenario = result.scenario
-    topics = [section for topic in (monitor, radio, decisions, intersections) for section in topic.sections(result)]
+    topics = [section for topic in _TOPICS for section in topic.sections(result)]
     sections = [_overview(result), _map(result), _levels(result), *topics, *_safety_and_delay(result), *_basis(result)]
     facts = [f"{scenario.duration:g} s in steps of {scenario.step:g} s", f"seed {scenario.seed}"]
     facts += [f"{scenario.fleet.connected:.0%} connected", f"{scenario.fleet.automated:.0%} automated"]

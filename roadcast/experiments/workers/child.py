@@ -6,6 +6,7 @@ run's settings and receives its reports, and the working folder. Where forking i
 
 import contextlib
 import faulthandler
+import gc
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ import threading
 import time
 from pathlib import Path
 
+from roadcast.base.collector import collection_paused
 from roadcast.base.errors import AppError, InputError, SumoError
 from roadcast.base.files import replacing
 from roadcast.cosim.clock import Clock
@@ -76,9 +78,19 @@ def _run(folder: Path, working_folder: str, launcher: int) -> int:
     return 0
 
 
-def main() -> None:
-    import roadcast.experiments.runner  # noqa: F401
+@collection_paused()
+def _load_what_every_run_needs() -> None:
+    import libsumo  # noqa: F401
 
+    import roadcast.experiments.runner  # noqa: F401
+    from roadcast.maps.buildings import Buildings, blocked
+
+    blocked(Buildings().index, 0.0, 0.0, 1.0, 1.0)  # Numba starts up when the first kernel is called
+    gc.freeze()  # or each run's collector would touch, and so copy, every page that it shares with this process
+
+
+def main() -> None:
+    _load_what_every_run_needs()
     launcher = os.getpid()
     while line := sys.stdin.readline():
         folder, working_folder = json.loads(line)
