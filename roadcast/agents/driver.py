@@ -87,8 +87,8 @@ class Drivers(Service):
         self._task_names = np.array(list(settings.tasks), object)
         self._waiting: Rows = np.empty(0, np.int64)
         self._recovered_by = -1.0
-        self._requests = self._manoeuvres = 0
-        self._responses: list[float] = []
+        self._requests = self._manoeuvres = self._responses = 0
+        self._responding_s = 0.0
 
     def start(self, sim: Context) -> None:
         fleet = sim.fleet
@@ -138,7 +138,7 @@ class Drivers(Service):
         fleet = sim.fleet
         if sim.clock.now <= self._recovered_by:
             self._recover(sim)
-        moving = np.flatnonzero(np.minimum(fleet.top_level, fleet["level_cap"]) != fleet.level)
+        moving = (np.minimum(fleet.top_level, fleet["level_cap"]) != fleet.level).nonzero()[0]
         if len(moving):
             self._move(sim, moving[fleet.alive[moving] & np.isnan(fleet["takeover_requested_s"][moving])])
         if len(self._waiting):
@@ -152,7 +152,7 @@ class Drivers(Service):
     def metrics(self) -> Mapping[str, float | None]:
         return {
             "takeover_requests": self._requests,
-            "takeover_mean_response_s": float(np.mean(self._responses)) if self._responses else None,
+            "takeover_mean_response_s": self._responding_s / self._responses if self._responses else None,
             "minimum_risk_manoeuvres": self._manoeuvres,
         }
 
@@ -230,7 +230,8 @@ class Drivers(Service):
         if ready.any():
             done = rows[ready]
             if sim.clock.measuring:
-                self._responses += fleet["_response_s"][done].tolist()
+                self._responses += len(done)
+                self._responding_s += float(fleet["_response_s"][done].sum())
             recovery_s = (settings.supervising_attention - fleet["attention"][done]) / settings.recovery_per_s
             sim.arbiter.keep_headway(done, settings.recovery_headway_s, now + recovery_s, _RECOVERING)
             self._end(sim, done, "taken over")

@@ -1,11 +1,13 @@
 """A vehicle slows down when it is warned of one ahead that has stopped or is braking hard."""
 
+from roadcast.agents.lookout import within_reach
 from roadcast.base.settings import Positive, Settings
 from roadcast.cosim.fleet import Kind
 from roadcast.v2x.behaviour import Context, Service
 from roadcast.v2x.messages import Cause
 
 _PERIOD_S = 0.5
+_SLACK = 1.3  # the length of a route leaves out its junctions, so it can fall short of the straight line
 
 
 class HeedingSettings(Settings):
@@ -29,6 +31,7 @@ class Heeding(Service):
         for hazard, rows in sim.v2x.hazards.active() if sim.clock.every(_PERIOD_S) else ():
             if hazard.cause in (Cause.STOPPED_VEHICLE, Cause.HARD_BRAKING):
                 rows = rows[sim.fleet.kind[rows] == Kind.MOTOR_VEHICLE]
+                rows = rows[within_reach(sim, rows, hazard.area, _SLACK * self.settings.from_m)]
                 near = rows[sim.navigator.distance_to(rows, hazard.area) < self.settings.from_m]
                 until = sim.clock.now + 2 * max(_PERIOD_S, sim.clock.dt)
                 sim.arbiter.limit_speed(near, self.settings.speed, until, "warned")

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from roadcast.base.arrays import Floats, Ints, Rows
+from roadcast.base.arrays import Bools, Floats, Ints, Rows
 from roadcast.maps.area import Area
 from roadcast.v2x.behaviour import Context
 from roadcast.v2x.messages import Cause, Hazard
@@ -28,6 +28,14 @@ def travel_speed(sim: Context, rows: Rows) -> Floats:
     """The speed by which to turn distance into time. A queue can clear, so it is never below the speed limit."""
     speed: Floats = np.maximum(sim.fleet.speed[rows], sim.network.speed_limit[sim.fleet.edge[rows]]).clip(min=1.0)
     return speed
+
+
+def within_reach(sim: Context, rows: Rows, area: Area, reach_m: Floats | float) -> Bools:
+    """Who is this near to the area's bounding box. That is far cheaper to measure than a route, which is longer."""
+    x, y = sim.fleet.x[rows], sim.fleet.y[rows]
+    left, bottom, right, top = area.shape.bounds
+    near: Bools = np.hypot(x - x.clip(left, right), y - y.clip(bottom, top)) <= reach_m
+    return near
 
 
 class Elsewhere:
@@ -55,12 +63,9 @@ def warnings_ahead(
             continue
         places = place_of[knowers]
         places = places[places >= 0]
-        # No route is shorter than the straight line, which is far cheaper to measure.
-        x, y = fleet.x[rows[places]], fleet.y[rows[places]]
-        left, bottom, right, top = hazard.area.shape.bounds
-        near = np.hypot(x - x.clip(left, right), y - y.clip(bottom, top)) <= reach_m[places]
-        places, heard = places[near], rows[places[near]]
-        inside = hazard.area.contains(x[near], y[near], fleet.heading[heard])
+        places = places[within_reach(sim, rows[places], hazard.area, reach_m[places])]
+        heard = rows[places]
+        inside = hazard.area.contains(fleet.x[heard], fleet.y[heard], fleet.heading[heard])
         serials, again_s = (elsewhere or Elsewhere()).of(hazard.area, fleet.capacity)
         due = inside | (serials[heard] != fleet.serial[heard]) | (again_s[heard] <= sim.clock.now)
         if not due.any():

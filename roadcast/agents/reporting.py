@@ -1,7 +1,7 @@
 """Connected vehicles note their state, and send the notes to the monitoring server after each window."""
 
-from collections import deque
 from collections.abc import Mapping
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -32,11 +32,11 @@ class Reporting(Service):
     def __init__(self, settings: ReportSettings, window_s: float, own_columns: Mapping[str, str]) -> None:
         """`own_columns` gives the fleet column for each of the user's metrics."""
         self._settings, self._window_ms, self._own_columns = settings, to_ms(window_s), own_columns
-        self._type = report_type(own_columns)
+        self._type, self._on_air = report_type(own_columns), BYTES_ON_AIR + 2 * len(own_columns)
         self._notes: list[tuple[Rows, Rows, Reports]] = []
         """Rows, their serials and their reports, for each time in this window."""
-        self._outbox: deque[tuple[int, int, int, Upload, int]] = deque()
-        """In order of time: when to send, row, serial, payload, size on air."""
+        self._parcels, self._payloads = np.empty((0, 4), np.int64), list[Upload]()
+        """What waits to be sent, in order of time. A parcel is: when, row, serial and size on air."""
 
     def start(self, sim: Context) -> None:
         sim.fleet.add_column("_alert_known_s", np.float64, -np.inf)
@@ -48,11 +48,17 @@ class Reporting(Service):
             following_ms = clock.now_ms + max(to_ms(self._settings.period_s), clock.step_ms)
             if following_ms // self._window_ms > clock.now_ms // self._window_ms:
                 self._pack(sim)
-        outbox, now_ms, serial, alive = self._outbox, clock.now_ms, sim.fleet.serial, sim.fleet.alive
-        while outbox and outbox[0][0] <= now_ms:
-            _, row, owner, upload, size_bytes = outbox.popleft()
-            if serial[row] == owner and alive[row]:
-                sim.v2x.send_to_server(row, upload, size_bytes)
+        if self._payloads:
+            self._send(sim)
+
+    def _send(self, sim: Context) -> None:
+        count = self._parcels[:, 0].searchsorted(sim.clock.now_ms, "right")
+        (_, rows, serials, sizes), payloads = self._parcels[:count].T, self._payloads[:count]
+        self._parcels = self._parcels[count:]
+        del self._payloads[:count]
+        present = (sim.fleet.serial[rows] == serials) & sim.fleet.alive[rows]
+        for parcel in compress(zip(rows.tolist(), payloads, sizes.tolist(), strict=True), present.tolist()):
+            sim.v2x.send_to_server(*parcel)
 
     def _note(self, sim: Context) -> None:
         fleet, now = sim.fleet, sim.clock.now
@@ -82,22 +88,19 @@ class Reporting(Service):
         self._notes.append((rows, fleet.serial[rows], reports))
 
     def _pack(self, sim: Context) -> None:
+        """Put each vehicle's notes together, in as few frames as will hold them."""
         rows, serials, reports = zip(*self._notes, strict=True)
         self._notes = []
         order = np.argsort(np.concatenate(serials), kind="stable")
-        whole = np.frombuffer(b"".join(part.tobytes() for part in reports), self._type).take(order).tobytes()
-        owners, first, counts = np.unique(np.concatenate(serials)[order], return_index=True, return_counts=True)
-        senders = np.concatenate(rows)[order][first]
+        whole = np.frombuffer(b"".join(reports), self._type).take(order).tobytes()
+        owners, size, on_air = np.concatenate(serials)[order], self._type.itemsize, self._on_air
+        place = np.arange(len(owners)) - owners.searchsorted(owners)
+        starts = np.flatnonzero(place % ((_FRAME_BYTES - HEADER_BYTES) // on_air) == 0)
+        bounds, senders = np.append(starts, len(owners)), np.concatenate(rows)[order[starts]]
         wait = sim.draws.uniform("report upload", sim.fleet.key[senders], sim.clock.tick) * self._settings.spread_s
-        due_ms, size = sim.clock.now_ms + (wait * 1000).astype(np.int64), self._type.itemsize
-        on_air = BYTES_ON_AIR + 2 * len(self._own_columns)
-        most = (_FRAME_BYTES - HEADER_BYTES) // on_air
-        parcels = [
-            (due, row, owner, Upload(whole[at * size : (at + count) * size]), HEADER_BYTES + count * on_air)
-            for due, row, owner, start, end in np.column_stack(
-                [due_ms, senders, owners, first, first + counts]
-            ).tolist()
-            for at in range(start, end, most)
-            for count in [min(most, end - at)]
-        ]
-        self._outbox = deque(sorted([*self._outbox, *parcels]))
+        due_ms = sim.clock.now_ms + (wait * 1000).astype(np.int64)
+        new = np.column_stack([due_ms, senders, owners[starts], HEADER_BYTES + np.diff(bounds) * on_air])
+        parcels = np.concatenate([self._parcels, new])
+        payloads = self._payloads + [Upload(whole[start:end]) for start, end in pairwise((bounds * size).tolist())]
+        by_time = np.argsort(parcels[:, 0] * sim.fleet.capacity + parcels[:, 1], kind="stable")
+        self._parcels, self._payloads = parcels[by_time], [payloads[i] for i in by_time.tolist()]

@@ -78,7 +78,7 @@ class Faults:
 
     def strength(self, rows: Rows) -> Floats:
         """The share of their strength that brakes and steering have, in a row for each vehicle."""
-        strength: Floats = STRENGTH[self._fleet["_health"][rows]]
+        strength: Floats = STRENGTH[self._fleet["_health"].take(rows, axis=0)]
         return strength
 
     def range_m(self, rows: Rows) -> Floats:
@@ -90,8 +90,9 @@ class Faults:
         for number, event in enumerate(self._events):
             if event.settings.is_active(self._clock.now):
                 self._strike(number, event)
-        rows = np.flatnonzero(fleet["_faulty"] | (fleet.odometer >= fleet["_empty_m"]))
-        rows = self.stranded = rows[fleet.alive[rows] & (fleet.kind[rows] == Kind.MOTOR_VEHICLE)]
+        rows = self.stranded = (fleet["_faulty"] | (fleet.odometer >= fleet["_empty_m"])).nonzero()[0]
+        if len(rows):
+            rows = self.stranded = rows[fleet.alive[rows] & (fleet.kind[rows] == Kind.MOTOR_VEHICLE)]
         if not len(rows):
             return
         rows = rows[~fleet["wrecked"][rows]]

@@ -1,6 +1,7 @@
 """What a vehicle knows of its own route, and the detours that it can plan on its map."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ from roadcast.base.draws import Draws
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet
 from roadcast.maps.area import Area
-from roadcast.maps.network import Network
+from roadcast.maps.network import Network, Spans
 from roadcast.maps.routing import Router
 
 _STALE_MS = 3000  # SUMO may re-route a vehicle without telling us, and junctions add distance that the map lacks
@@ -45,6 +46,13 @@ class _Plan(NamedTuple):
     """The odometer reading at the start of each edge, and at the end of the last."""
     read_ms: int
 
+    def distance_to(self, spans: Spans, driven: float) -> float:
+        for edge, start in zip(self.edges, self.starts, strict=False):
+            for low, high in spans.get(edge, ()):
+                if start + high >= driven:
+                    return max(start + low - driven, 0.0)
+        return np.inf
+
 
 class Navigator:
     def __init__(self, clock: Clock, fleet: Fleet, network: Network, draws: Draws, itinerary: Itinerary) -> None:
@@ -54,6 +62,7 @@ class Navigator:
         self.turn_costs: Callable[[str], Floats] | None = None
         """Takes the place of travel times in planning detours: for a vehicle class, a cost for each `Router.turns`."""
         self._travel_time = network.length / np.maximum(network.speed_limit, 0.1)
+        self._lengths: list[float] = network.length.tolist()
         fleet.add_column("_plan", object, None)
 
     def route(self, row: int) -> list[int]:
@@ -66,23 +75,16 @@ class Navigator:
 
     def distance_left(self, rows: Rows) -> Floats:
         """Metres to the end of each route."""
-        ends: Floats = np.array([self._plan(row).starts[-1] for row in rows.tolist()])
+        ends: Floats = np.array([plan.starts[-1] for plan in self._plans(rows)])
         return np.maximum(ends - self._fleet.odometer[rows], 0.0)
 
     def distance_to(self, rows: Rows, area: Area) -> Floats:
         """Metres along each route until it enters the area: 0 inside it, infinite if it never does."""
         spans = self._network.spans(area)
         distances = np.full(len(rows), np.inf)
-        for i, (row, driven) in enumerate(zip(rows.tolist(), self._fleet.odometer[rows].tolist(), strict=True)):
-            plan = self._plan(row)
+        for i, plan in enumerate(self._plans(rows)):
             if not spans.keys().isdisjoint(plan.edges):
-                ahead = (
-                    max(start + low - driven, 0.0)
-                    for edge, start in zip(plan.edges, plan.starts, strict=False)
-                    for low, high in spans.get(edge, ())
-                    if start + high >= driven
-                )
-                distances[i] = next(ahead, np.inf)
+                distances[i] = plan.distance_to(spans, self._fleet.odometer.item(rows[i]))
         return distances
 
     def detour(self, row: int, areas: Sequence[Area]) -> Detour | None:
@@ -121,10 +123,13 @@ class Navigator:
     def route_changed(self, row: int) -> None:
         self._fleet["_plan"][row] = None
 
-    def _plan(self, row: int) -> _Plan:
-        plan: _Plan | None = self._fleet["_plan"][row]
-        if plan is None or self._clock.now_ms - plan.read_ms >= _STALE_MS:
-            edges, along_m = self._itinerary.progress(row)
-            starts = np.cumsum([self._fleet.odometer[row] - along_m, *self._network.length[edges]])
-            plan = self._fleet["_plan"][row] = _Plan(edges, starts.tolist(), self._clock.now_ms)
+    def _plans(self, rows: Rows) -> list[_Plan]:
+        stale_ms = self._clock.now_ms - _STALE_MS
+        known = zip(rows.tolist(), self._fleet["_plan"][rows].tolist(), strict=True)
+        return [plan if plan and plan.read_ms > stale_ms else self._read_plan(row) for row, plan in known]
+
+    def _read_plan(self, row: int) -> _Plan:
+        edges, along_m = self._itinerary.progress(row)
+        starts = accumulate(map(self._lengths.__getitem__, edges), initial=self._fleet.odometer.item(row) - along_m)
+        plan = self._fleet["_plan"][row] = _Plan(edges, list(starts), self._clock.now_ms)
         return plan

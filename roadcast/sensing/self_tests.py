@@ -33,10 +33,8 @@ class SelfTests:
         error = (draws.normal("gauge bias", keys) + draws.normal("gauge", keys, now)) / np.sqrt(2)
         fleet["range_gauge_m"][rows] = self._faults.range_m(rows) * np.exp(settings.gauge_noise * error)
         if settings.glitches_per_hour:
-            spell, chance = (
-                int(self._clock.now / settings.glitch_s),
-                settings.glitches_per_hour * settings.glitch_s / 3600,
-            )
+            spell = int(self._clock.now / settings.glitch_s)
+            chance = settings.glitches_per_hour * settings.glitch_s / 3600
             for column, scale in (("brake_test", 1.0), ("steering_test", 1.0), ("range_gauge_m", _GLITCH_RANGE_M)):
                 struck = rows[draws.uniform(f"{column} glitch", keys, spell) < chance]
                 fleet[column][struck] = scale * draws.uniform(f"{column} nonsense", fleet.key[struck], now)

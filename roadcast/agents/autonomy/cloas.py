@@ -10,19 +10,46 @@ from roadcast.agents.autonomy.knowledge import ASSUMED_RATINGS, MEMORY, Knowledg
 from roadcast.agents.autonomy.memory import Profiles, read_memory, read_profiles, write_memory
 from roadcast.agents.autonomy.settings import AutonomySettings
 from roadcast.agents.autonomy.situation import ALL_CONTEXTS, LEVELS, Inputs, Situation
-from roadcast.base.arrays import Bools, Floats, Ints
+from roadcast.base.arrays import Bools, Floats, Ints, kernel
 
 _LEVELS = np.array(LEVELS)
 _RELAPSE_WITHIN = 6  # dwell times
 
 
+@kernel
 def shift_weights(weights: Floats, warning_weight: Floats) -> Floats:
     """Make room for a warning. The driver's three weights shrink in proportion; the others only after those."""
-    own = weights[:, 3:].sum(axis=1)
-    taken = np.minimum(warning_weight, own)
-    shares = np.column_stack([(warning_weight - taken) / np.maximum(1 - own, 1e-12), taken / np.maximum(own, 1e-12)])
-    shifted: Floats = weights * np.repeat(1 - shares, 3, axis=1)
+    shifted = np.empty((len(weights), 6))
+    for i, warning in enumerate(warning_weight):
+        own = weights[i, 3] + weights[i, 4] + weights[i, 5]
+        taken = min(warning, own)
+        kept = 1 - (warning - taken) / max(1 - own, 1e-12), 1 - taken / max(own, 1e-12)
+        for factor in range(6):
+            shifted[i, factor] = weights[i, factor] * kept[factor // 3]
     return shifted
+
+
+@kernel
+def _score(merit: Floats, contexts: Ints, features: Floats) -> Floats:
+    """Eq. 6."""
+    weights, scores = shift_weights(features[:, :6], features[:, 6]), np.zeros((len(contexts), len(LEVELS)))
+    for i, context in enumerate(contexts):
+        for level in range(len(LEVELS)):
+            for factor in range(6):
+                scores[i, level] += weights[i, factor] * merit[context, factor, level]
+            scores[i, level] += features[i, 6] * features[i, 7 + level]
+    return scores
+
+
+@kernel
+def _best_levels(scores: Floats, allowed: Bools) -> Ints:
+    levels = np.zeros(len(scores), np.int64)
+    for i in range(len(scores)):
+        best = -np.inf
+        for place, level in enumerate(LEVELS):
+            if allowed[i, place] and scores[i, place] > best:
+                levels[i], best = level, scores[i, place]
+    return levels
 
 
 @dataclass(frozen=True)
@@ -71,16 +98,16 @@ class Cloas:
         inputs = Inputs(situation)
         slots = self.cases.find(inputs.context, inputs.features)
         reused = (slots >= 0) & self.settings.reuse_cases
-        scores = self.cases.scores[inputs.context, slots]
-        if not reused.all():
-            scores[~reused] = self._score(inputs.context[~reused], inputs.features[~reused])
+        scores = self._score(inputs.context, inputs.features)
+        scores[reused] = self.cases.scores[inputs.context[reused], slots[reused]]
         allowed = self.in_domain(inputs) & (inputs.highest_level[:, None] >= _LEVELS)
-        level = _LEVELS[np.where(allowed, scores, -np.inf).argmax(axis=1)] * allowed.any(axis=1)
-        return Decision(level, scores, self.knowledge.posterior[inputs.context], allowed, reused, inputs)
+        level = _best_levels(scores, allowed)
+        return Decision(level, scores, self.knowledge.posterior.take(inputs.context, axis=0), allowed, reused, inputs)
 
     def in_domain(self, inputs: Inputs) -> Bools:
         """Which levels the road and the sensors allow."""
-        inside: Bools = self._in_domain[inputs.context] & (inputs.sensor_health[:, None] >= self.least_health)
+        healthy = (inputs.sensor_health >= self.least_health[:, None]).T
+        inside: Bools = self._in_domain.take(inputs.context, axis=0) & healthy
         return inside
 
     def remember(self, decision: Decision, successful: bool = True) -> None:
@@ -110,10 +137,7 @@ class Cloas:
         self.cases.age[contexts[stale], slots[stale]] = 0
 
     def _score(self, contexts: Ints, features: Floats) -> Floats:
-        weights = shift_weights(features[:, :6], features[:, 6])
-        causal = np.einsum("nf,nfl->nl", weights, self.knowledge.merit[contexts])
-        scores: Floats = causal + features[:, 6:7] * features[:, 7:]
-        return scores
+        return _score(self.knowledge.merit, contexts, features)
 
 
 @dataclass(frozen=True)

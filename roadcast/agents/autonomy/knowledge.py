@@ -66,7 +66,9 @@ class Ratings(NamedTuple):
     def totals(self) -> tuple[Floats, Floats]:
         """The number and the sum of the grades that fall to each table and level."""
         count, total = np.zeros((2, TABLES, len(LEVELS)))
-        groups, group = np.unique(np.column_stack([self.level, self.states]), axis=0, return_inverse=True)
+        situations = np.column_stack([self.level, self.states])
+        _, first, group = np.unique(situations @ 6 ** np.arange(4)[::-1], return_index=True, return_inverse=True)
+        groups = situations[first]
         counts, totals = np.zeros((2, len(groups), len(RATED)))
         np.add.at(counts, group, ~np.isnan(self.grades))
         np.add.at(totals, group, np.nan_to_num(self.grades))

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from roadcast.agents.autonomy.cases import SLOTS, Cases
 from roadcast.agents.autonomy.knowledge import TABLES, Knowledge
 from roadcast.agents.autonomy.settings import Grade, Weights
-from roadcast.agents.autonomy.situation import CONTEXTS, DRIVER_FACTORS, FACTORS, factor_columns
+from roadcast.agents.autonomy.situation import CONTEXTS, DRIVER_FACTORS, FACTORS, FEATURES, factor_columns
 from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
 from roadcast.base.files import read_text, replacing
@@ -48,7 +48,7 @@ type _Weights = Annotated[list[NonNegative], Field(min_length=6, max_length=6)]
 
 class _Case(Settings):
     context: Annotated[int, Field(ge=0, lt=CONTEXTS)]
-    features: Annotated[list[Share], Field(min_length=10, max_length=10)]
+    features: Annotated[list[Share], Field(min_length=FEATURES, max_length=FEATURES)]
     scores: _ByLevel[float]
 
 

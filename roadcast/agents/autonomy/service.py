@@ -10,7 +10,7 @@ from roadcast.agents.autonomy import context
 from roadcast.agents.autonomy.cloas import Cloas, Decision, Hysteresis
 from roadcast.agents.autonomy.memory import FILE_NAME
 from roadcast.agents.autonomy.settings import AutonomySettings
-from roadcast.agents.autonomy.situation import LEVELS, ROAD_CONDITIONS, ROAD_TYPES, Situation
+from roadcast.agents.autonomy.situation import CONTEXT_FACTORS, LEVELS, ROAD_CONDITIONS, ROAD_TYPES, Situation
 from roadcast.agents.autonomy.trips import TripLearning
 from roadcast.agents.lookout import UNTIL_WITHDRAWN, Elsewhere, travel_speed, warnings_ahead
 from roadcast.base.arrays import Floats, Ints, Rows
@@ -19,10 +19,10 @@ from roadcast.v2x.behaviour import Context, Service
 from roadcast.v2x.messages import Cause
 
 _CAUSES = list(Cause)
+_FIGURES = (*(f"{name}_{level}" for name in ("score", "posterior") for level in LEVELS), *CONTEXT_FACTORS)
 _LISTEN_EVERY_S = 5.0
-_WARY = (
-    3.0  # once a warning has lowered the level, warnings count as this many times nearer, so that slowing lifts none
-)
+# Once a warning has lowered the level, warnings count as this many times nearer, so that slowing down lifts none.
+_WARY = 3.0
 _HEALTH_RECOVERY_S = 20.0  # a better self-test is believed at this pace; a worse one at once
 _CONDITION_LASTS_S = 4.0
 _UNHURRIED_S = 60.0  # the time that a driver gets when nothing presses
@@ -49,6 +49,7 @@ class Autonomy(Service):
         self.cloas = Cloas(settings)
         self._hysteresis = Hysteresis(settings.margin, settings.dwell_s)
         self._responses = {cause: response for cause, response in settings.responses.items() if response}
+        self._typical, self._proven_health = settings.weights.as_array(), context.recovered(self.cloas.least_health)
         self._counts = dict.fromkeys(("level_decisions", "level_decisions_reused", "level_changes"), 0)
 
     def start(self, sim: Context) -> None:
@@ -124,7 +125,7 @@ class Autonomy(Service):
         if len(pool):
             weights = pool[(sim.draws.uniform("profile", keys) * len(pool)).astype(int)]
         else:
-            weights = np.tile(self.settings.weights.as_array(), (len(rows), 1))
+            weights = np.tile(self._typical, (len(rows), 1))
             noise = np.column_stack([sim.draws.normal("profile", keys, i) for i in range(3)])
             own = weights[:, 3:] * np.exp(self.settings.weight_spread * noise)
             weights[:, 3:] = own * weights[0, 3:].sum() / own.sum(axis=1, keepdims=True).clip(min=1e-300)
@@ -146,14 +147,14 @@ class Autonomy(Service):
             health = np.fmin(health, fleet["lane_evidence"][rows])
         fleet["_trusted_health"][rows] = health
         # A level that was lost is taken again only on a clearly better self-test.
-        proven = (health[:, None] >= context.recovered(self.cloas.least_health)) * np.array(LEVELS)
-        regained = np.where(first, 4, np.maximum(before, proven.max(axis=1)))
+        proven = (health >= self._proven_health[:, None]) * np.array(LEVELS)[:, None]
+        regained = np.where(first, 4, np.maximum(before, proven.max(axis=0)))
         decision = self.cloas.decide(
             Situation(
                 self._road_types[fleet.edge[rows]],
                 condition,
                 fleet["congestion"][rows],
-                fleet["preference_weights"][rows],
+                fleet["preference_weights"].take(rows, axis=0),
                 warnings.weight,
                 warnings.reactions,
                 np.minimum.reduce([warnings.highest_level, fleet.top_level[rows], regained]),
@@ -166,18 +167,24 @@ class Autonomy(Service):
         fleet["level_scores"][rows], fleet["levels_allowed"][rows] = decision.scores, decision.allowed
         new = self._trips.follow(sim, rows, decision, periodic)
         changed = np.flatnonzero(level != before)
-        if len(changed):
-            self._announce(sim, rows, changed, before, decision, warnings)
+        for i in changed.tolist():
+            self._announce(sim, rows.item(i), i, before.item(i), decision, warnings)
         if "takeover_due_s" in fleet:
-            # The driver has until the warned area, unless the vehicle is out of its domain already.
-            fit = self.cloas.in_domain(decision.inputs)[np.arange(len(rows)), np.clip(fleet.level[rows] - 2, 0, 2)]
-            due = np.minimum(fleet["takeover_due_s"][rows], now + np.minimum(warnings.time_s, _UNHURRIED_S) * fit)
-            ours = (level < fleet.level[rows]) & (level <= fleet["level_cap"][rows])
-            fleet["takeover_due_s"][rows] = np.where(ours, due, np.inf)
+            self._grant_time(sim, rows, level, decision, warnings)
         if sim.clock.measuring:
             self._counts["level_decisions"] += int(new.sum())
             self._counts["level_decisions_reused"] += int((new & decision.reused).sum())
             self._counts["level_changes"] += int((~first[changed]).sum())
+
+    def _grant_time(self, sim: Context, rows: Rows, level: Ints, decision: Decision, warnings: _Warnings) -> None:
+        """The driver has until the warned area, unless the vehicle is out of its domain already."""
+        fleet, due = sim.fleet, np.full(len(rows), np.inf)
+        ours = np.flatnonzero((level < fleet.level[rows]) & (level <= fleet["level_cap"][rows]))
+        if len(ours):
+            fit = self.cloas.in_domain(decision.inputs)[ours, np.clip(fleet.level[rows[ours]] - 2, 0, 2)]
+            granted = sim.clock.now + np.minimum(warnings.time_s[ours], _UNHURRIED_S) * fit
+            due[ours] = np.minimum(fleet["takeover_due_s"][rows[ours]], granted)
+        fleet["takeover_due_s"][rows] = due
 
     def _road_condition(self, sim: Context, rows: Rows) -> Ints:
         """A worse condition counts at once, and a better one when it has lasted."""
@@ -213,38 +220,28 @@ class Autonomy(Service):
                 condition[inside] = np.minimum(condition[inside], 4)
         return found
 
-    def _announce(
-        self, sim: Context, rows: Rows, changed: Ints, before: Ints, decision: Decision, warnings: _Warnings
-    ) -> None:
-        fleet, movers = sim.fleet, rows[changed]
-        reasons, sentences = [], []
-        for i, row in zip(changed.tolist(), movers.tolist(), strict=True):
-            level, top = int(fleet["chosen_level"][row]), int(fleet.top_level[row])
-            reason, sentence = self._explain(
-                i, int(before[i]), level, top, fleet["_level_reason"][row], decision, warnings
-            )
-            reasons.append(reason)
-            sentences.append(sentence)
-            sim.arbiter.withdraw(row, fleet["_level_reason"][row])
-            fleet["_level_reason"][row] = reason if level < top else ""
-            fleet["_wary"][row] = level < top and warnings.cause[i] >= 0
-            if level < top:
-                sim.arbiter.limit_level(row, level, UNTIL_WITHDRAWN, reason)
-        states = decision.inputs.states[changed]
+    def _announce(self, sim: Context, row: int, i: int, before: int, decision: Decision, warnings: _Warnings) -> None:
+        """`i` is the vehicle's place in the decision."""
+        fleet = sim.fleet
+        level, top, held_by = fleet["chosen_level"].item(row), fleet.top_level.item(row), fleet["_level_reason"][row]
+        reason, sentence = self._explain(i, before, level, top, held_by, decision, warnings)
+        if held_by:
+            sim.arbiter.withdraw(row, held_by)
+        fleet["_level_reason"][row] = reason if level < top else ""
+        fleet["_wary"][row] = level < top and warnings.cause[i] >= 0
+        if level < top:
+            sim.arbiter.limit_level(row, level, UNTIL_WITHDRAWN, reason)
+        figures = [*decision.scores[i].tolist(), *decision.posterior[i].tolist(), *decision.inputs.states[i].tolist()]
         self._table.add(
             time_s=sim.clock.now,
-            vehicle=fleet.names(movers),
-            from_level=[level if level >= 0 else None for level in before[changed].tolist()],
-            to_level=fleet["chosen_level"][movers],
-            reason=reasons,
-            **{f"score_{level}": decision.scores[changed, level - 2] for level in LEVELS},
-            **{f"posterior_{level}": decision.posterior[changed, level - 2] for level in LEVELS},
-            road_type=states[:, 0],
-            road_condition=states[:, 1],
-            congestion=states[:, 2],
-            warning_weight=warnings.weight[changed],
-            reused=decision.reused[changed],
-            sentence=sentences,
+            vehicle=fleet.ids[row],
+            from_level=before if before >= 0 else None,
+            to_level=level,
+            reason=reason,
+            **dict(zip(_FIGURES, figures, strict=True)),
+            warning_weight=warnings.weight.item(i),
+            reused=decision.reused.item(i),
+            sentence=sentence,
         )
 
     def _explain(

@@ -18,18 +18,14 @@ PAPER_NAMES = dict(zip(FACTORS, ("ROT", "ROC", "VCL", "DPL", "VEI", "DPR"), stri
 ROAD_TYPES = ("a rural road", "a small street", "a town road", "a main town road", "a motorway")
 ROAD_CONDITIONS = ("snow or ice", "poor visibility", "a wet road", "road works", "good conditions")
 CONTEXTS = 5**3
+FEATURES = 10
 ALL_CONTEXTS: Ints = np.indices((5, 5, 5)).reshape(3, -1).T + 1
-"""The three states of each context, in the order of `context_number`."""
+"""The three states of each context, by its number."""
 
 
 def factor_columns(required: tuple[str, ...] = ()) -> dict[str, CsvColumn]:
     """The six factors as columns of a user's file, under our names or the paper's."""
     return {name: CsvColumn(float, (short,), name in required) for name, short in PAPER_NAMES.items()}
-
-
-def context_number(states: Ints) -> Ints:
-    number: Ints = (states - 1) @ np.array([25, 5, 1])
-    return number
 
 
 @dataclass(frozen=True)
@@ -74,18 +70,18 @@ class Inputs:
             )
         except ValueError:
             raise InputError("the fields of a situation differ in their number of vehicles") from None
-        states, total = np.stack(context, axis=1), weights.sum(axis=1, keepdims=True)
+        states, total = np.array(context), np.einsum("nf->n", weights)[:, None]
         if not ((states >= 1) & (states <= 5) & (states == np.round(states))).all():
             raise InputError("road_type, road_condition and congestion must be whole numbers from 1 to 5")
         if not ((weights >= 0).all() and ((total > 0) & (total < np.inf)).all()):
             raise InputError("weights must be 0 or more, and one of them above 0")
         if not (((warning >= 0) & (warning <= 1)).all() and ((reactions >= 1) & (reactions <= 5)).all()):
             raise InputError("a warning's weight must be from 0 to 1, and its reactions from 1 to 5")
-        self.states: Ints = states.astype(np.int64)
-        self.context = context_number(self.states)
+        self.states: Ints = states.T.astype(np.int64)
+        self.context: Ints = (self.states - 1) @ np.array([25, 5, 1])
         self.highest_level: Ints = highest
         self.sensor_health: Floats = health
-        self.features: Floats = np.empty((len(states), 10))
+        self.features: Floats = np.empty((len(warning), FEATURES))
         """The six weights, the warning's weight and the three reactions, each on a scale from 0 to 1."""
         self.features[:, :6] = weights / total
         self.features[:, 6] = warning

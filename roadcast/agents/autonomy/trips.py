@@ -4,7 +4,7 @@ import numpy as np
 
 from roadcast.agents.autonomy.cloas import Cloas, Decision
 from roadcast.agents.autonomy.knowledge import TABLE_OF, Ratings
-from roadcast.agents.autonomy.situation import ALL_CONTEXTS, CONTEXTS, DRIVER_FACTORS
+from roadcast.agents.autonomy.situation import ALL_CONTEXTS, CONTEXTS, DRIVER_FACTORS, FEATURES
 from roadcast.base.arrays import Bools, Floats, Ints, Rows
 from roadcast.v2x.behaviour import Context
 
@@ -26,7 +26,7 @@ class TripLearning:
         self._rated: list[tuple[Ints, Bools, Ints, Floats]] = []
         self.trips_rated = 0
         sim.fleet.add_column("_case_context", np.int64, -1)
-        sim.fleet.add_column("_case_features", np.float64, 0.0, (10,))
+        sim.fleet.add_column("_case_features", np.float64, 0.0, (FEATURES,))
         sim.fleet.add_column("_case_failed", bool, False)
         # A stint is a context and a level. Drivers rate the one that went wrong, or else the longest.
         sim.fleet.add_column("_stint_looks", np.uint32, 0, (CONTEXTS * 3,))
@@ -36,7 +36,7 @@ class TripLearning:
         """Note how the standing decisions are going. Returns which vehicles have a new one."""
         fleet, inputs = sim.fleet, decision.inputs
         level = fleet.level[rows]
-        stint = inputs.context * 3 + np.clip(level - 2, 0, 2)
+        stint = inputs.context * 3 + (level == 3) + 2 * (level > 3)
         trouble = fleet.acceleration[rows] < -_PANIC_BRAKING
         if "minimum_risk" in fleet:
             trouble |= fleet["minimum_risk"][rows]
@@ -45,14 +45,16 @@ class TripLearning:
         fleet["_troubled_stint"][rows[trouble]] = stint[trouble]
         if periodic:
             fleet["_stint_looks"][rows, stint] += level >= 2
-        new = (fleet["_case_context"][rows] != inputs.context) | (
-            fleet["_case_features"][rows, 6:] != inputs.features[:, 6:]
-        ).any(axis=1)
-        self._close_cases(sim, rows[new])
-        fleet["_case_context"][rows[new]] = inputs.context[new]
-        fleet["_case_features"][rows[new]] = inputs.features[new]
-        renewed: Bools = new
-        return renewed
+        new: Bools = fleet["_case_context"][rows] != inputs.context
+        for warning_feature in range(6, FEATURES):
+            new |= fleet["_case_features"][:, warning_feature][rows] != inputs.features[:, warning_feature]
+        if len(renewed := rows[new]):
+            self._close_cases(sim, renewed)
+            fleet["_case_context"][renewed], fleet["_case_features"][renewed] = (
+                inputs.context[new],
+                inputs.features[new],
+            )
+        return new
 
     def end_trips(self, sim: Context, rows: Rows) -> None:
         self._close_cases(sim, rows)

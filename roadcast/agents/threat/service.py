@@ -94,8 +94,8 @@ class Threat(Service):
         if not len(rows):
             return
         seen = observe(sim, rows, fleet["_uneasy"][rows] | bool(self.settings.diagram), self.settings)
-        evidence = {name: seen.likelihoods[name][:, order] for name, order in self._state_order.items()}
-        assessment = self.compiled.step(evidence, fleet["_belief"][rows])
+        evidence = {name: seen.likelihoods[name].T[order].T for name, order in self._state_order.items()}
+        assessment = self.compiled.step(evidence, fleet["_belief"].take(rows, axis=0))
         fleet["_belief"][rows] = assessment.belief
         fleet["utilities"][rows[:, None], self._actions] = assessment.utilities
         if self._has_level:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from roadcast.base.arrays import kernel
+from roadcast.v2x.radio.compiling import entry, inner
 
 type Sample = NDArray[np.float32]
 
@@ -13,7 +13,7 @@ LESSONS_PER_VEHICLE = 4
 """The most values that one vehicle's stay adds to a sample. So many at either end of it are not trusted."""
 
 
-@kernel
+@entry
 def add_to_sample(sample: Sample, size: int, value: float, draw: float) -> int:
     """Insert a value, in place of a random one if the sample is full. Returns the new size."""
     gap = size if size < len(sample) else int(draw * size)
@@ -28,7 +28,7 @@ def add_to_sample(sample: Sample, size: int, value: float, draw: float) -> int:
     return size
 
 
-@kernel
+@inner
 def typical(sample: Sample, size: int) -> float:
     """The mean, with the untrusted ends drawn in."""
     low, high = sample[LESSONS_PER_VEHICLE], sample[size - 1 - LESSONS_PER_VEHICLE]
@@ -38,7 +38,7 @@ def typical(sample: Sample, size: int) -> float:
     return total / size
 
 
-@kernel
+@entry
 def normal_score(sample: Sample, size: int, value: float, least_spread: float, is_count: bool) -> float:
     """The value's rank in the sample as a standard normal quantile, continued in a straight line below the sample."""
     low = sample[LESSONS_PER_VEHICLE]
@@ -51,13 +51,13 @@ def normal_score(sample: Sample, size: int, value: float, least_spread: float, i
             beyond = (np.sqrt(low) - np.sqrt(value)) / (np.sqrt(low + spread) - np.sqrt(low))
         return float(edge - beyond)
     below = equal = 0
-    for i in range(size):
+    for i in range(np.uint64(size)):  # vectorised, this beats a binary search
         below += sample[i] < value
         equal += sample[i] == value
     return _quantile((below + (equal + 1) / 2) / (size + 1))
 
 
-@kernel
+@inner
 def _quantile(share: float) -> float:
     """Of the standard normal distribution, within 0.0005 (Abramowitz and Stegun, 26.2.23)."""
     t = np.sqrt(-2 * np.log(min(share, 1 - share)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roadcast.base.arrays import Floats, Ints, kernel
+from roadcast.base.arrays import Floats, Ints
 from roadcast.base.draws import unit
 from roadcast.infrastructure.detection.baseline import (
     LEAST_SAMPLE,
@@ -19,6 +19,7 @@ from roadcast.infrastructure.detection.baseline import (
 from roadcast.infrastructure.detection.rule import AUTOMATION, OBJECTS, SPEED, Findings, Rule
 from roadcast.infrastructure.detection.verdicts import TOLERATING_BELOW, State
 from roadcast.infrastructure.detection.visits import HISTORY, SEATS, Visits
+from roadcast.v2x.radio.compiling import by_reference, entry, inner
 from roadcast.v2x.reports import SENSOR_CLASSES
 
 SPANS = 5
@@ -75,13 +76,19 @@ def new_memory(regions: int, metrics: int) -> Memory:
     )
 
 
-@kernel
 def judge(memory: Memory, visits: Visits, rule: Rule, now: int, found: Findings) -> None:
     """Judge window `now`, and learn. `found.state` comes in as it was after the window before."""
-    spans = np.empty((SPANS, 4))
-    scratch = np.empty((SPANS, 3, SEATS))
+    _judge(memory, visits, rule, now, found, np.empty((SPANS, 3, SEATS)), np.empty((SPANS, 4)))
+
+
+@entry
+def _judge(
+    memory: Memory, visits: Visits, rule: Rule, now: int, found: Findings, scratch: Floats, spans: Floats
+) -> None:
+    memory, visits, rule, found = by_reference(memory), by_reference(visits), by_reference(rule), by_reference(found)
     for region in range(len(visits.seats_used)):
-        if not visits.seats_used[region]:
+        # After so long a silence, a region's evidence has expired and its lessons are learnt.
+        if not visits.seats_used[region] or now - visits.last_heard[region] > 2 * HISTORY:
             continue
         for metric in range(len(rule.least_change)):
             _score_vehicles(memory, visits, rule, region, metric, now)
@@ -96,9 +103,11 @@ def judge(memory: Memory, visits: Visits, rule: Rule, now: int, found: Findings)
                 _learn(memory, rule, region, metric, now + 1, now)
 
 
-@kernel
+@inner
 def _score_vehicles(memory: Memory, visits: Visits, rule: Rule, region: int, metric: int, now: int) -> None:
     for seat in range(visits.seats_used[region]):
+        if visits.last_window[region, seat] != now:
+            continue
         value, kind = visits.value[region, seat, metric, now % HISTORY], visits.sensor_class[region, seat]
         size = memory.sample_size[region, metric, kind]
         if size >= LEAST_SAMPLE and np.isfinite(value):
@@ -108,7 +117,7 @@ def _score_vehicles(memory: Memory, visits: Visits, rule: Rule, region: int, met
             visits.score[region, seat, metric, now % HISTORY] = max(score, least)
 
 
-@kernel
+@inner
 def _summarise(
     memory: Memory, visits: Visits, rule: Rule, region: int, metric: int, now: int, scratch: Floats, spans: Floats
 ) -> None:
@@ -117,11 +126,10 @@ def _summarise(
         spans[span, 0] = 0
     reach = min(HISTORY, now - memory.cleared[region, metric])
     for seat in range(visits.seats_used[region]):
-        if visits.last_window[region, seat] <= now - reach or _is_discredited(
-            memory, visits, region, seat, metric, now
-        ):
+        back = now - visits.last_window[region, seat]
+        if back >= reach or _is_discredited(memory, visits, region, seat, metric, now):
             continue
-        scores, values, count, back = 0.0, 0.0, 0, 0
+        scores, values, count = 0.0, 0.0, 0
         for span in range(SPANS):
             while back < min(1 << span, reach):
                 column = (now - back) % HISTORY
@@ -140,7 +148,7 @@ def _summarise(
             spans[span, part + 1] = winsorised_mean(scratch[span, part], int(spans[span, 0]))
 
 
-@kernel
+@inner
 def _is_discredited(memory: Memory, visits: Visits, region: int, seat: int, metric: int, now: int) -> bool:
     """Whether the vehicle has long been far too low while the region was not. Anyone may stand still for long."""
     if metric == SPEED or now - memory.suspected[region, metric] <= DISCREDITED_AFTER:
@@ -151,7 +159,7 @@ def _is_discredited(memory: Memory, visits: Visits, region: int, seat: int, metr
     return True
 
 
-@kernel
+@entry
 def winsorised_mean(values: Floats, count: int) -> float:
     """The mean with the lowest and highest value replaced by the next, so that no one vehicle can move it far."""
     lowest = low = np.inf
@@ -165,13 +173,13 @@ def winsorised_mean(values: Floats, count: int) -> float:
     return total / count
 
 
-@kernel
+@entry
 def resampling_variance(vehicles: float) -> float:
     """The variance of the winsorised mean score of so many vehicles, drawn with replacement from the baseline."""
     return (1 + 3 / vehicles**2) / vehicles
 
 
-@kernel
+@inner
 def _tail(moments: Floats, span: int, vehicles: float, score: float) -> float:
     """The chance of so low a mean score in normal traffic, whose vehicles share a part of their variation."""
     weight = moments[0] / (1 << span)  # overlapping spans are not independent
@@ -184,13 +192,13 @@ def _tail(moments: Floats, span: int, vehicles: float, score: float) -> float:
     return 0.5 * math.erfc(-math.copysign(z, t) / math.sqrt(2))
 
 
-@kernel
+@inner
 def _decide(memory: Memory, rule: Rule, region: int, metric: int, now: int, spans: Floats, found: Findings) -> None:
     alerted = found.state[region, metric] == State.FRUSTRATING
     # Traffic that avoided the region is slow to return, so for a while only as deep a fall counts as the same trouble.
     least_change = rule.least_change[metric]
     if now - memory.cleared[region, metric] <= HISTORY:
-        least_change = max(least_change, _halfway(memory.depth[region, metric]))
+        least_change = max(least_change, memory.depth[region, metric] / 2)
     mu, mu_large, depth, newest = np.inf, np.inf, 0.0, -1
     for span in range(SPANS):
         vehicles, score = spans[span, 0], spans[span, 1]
@@ -212,13 +220,13 @@ def _decide(memory: Memory, rule: Rule, region: int, metric: int, now: int, span
     if state != State.UNKNOWN:
         drop = _drop(spans[newest])
         if alerted:
-            better = drop < _halfway(memory.depth[region, metric])
+            better = drop < memory.depth[region, metric] / 2
             memory.recovered[region, metric] = memory.recovered[region, metric] + 1 if better else 0
             if not better:
                 memory.depth[region, metric] += (drop - memory.depth[region, metric]) / 8
             if memory.recovered[region, metric] < RECOVERY_WINDOWS:
                 state = State.FRUSTRATING
-        elif mu_large < rule.threshold and drop >= _halfway(depth):
+        elif mu_large < rule.threshold and drop >= depth / 2:
             state = State.FRUSTRATING
             memory.depth[region, metric], memory.recovered[region, metric] = depth, 0
     if alerted and state != State.FRUSTRATING:
@@ -231,18 +239,13 @@ def _decide(memory: Memory, rule: Rule, region: int, metric: int, now: int, span
     found.value[region, metric], found.baseline[region, metric] = spans[shown, 2], spans[shown, 3]
 
 
-@kernel
+@inner
 def _drop(summary: Floats) -> float:
     """How far the value is below the baseline, as a share of the baseline."""
     return float((summary[3] - summary[2]) / max(abs(summary[3]), 1e-9))
 
 
-@kernel
-def _halfway(depth: float) -> float:
-    return depth / 2
-
-
-@kernel
+@inner
 def _is_lesson(vehicle: np.uint64, stay: int) -> bool:
     """True for one random window in each of 1 to 2, 3 to 5, 6 to 11 and 12 to 23, so that a whole stay is sampled."""
     first, length = 1, 2
@@ -253,12 +256,14 @@ def _is_lesson(vehicle: np.uint64, stay: int) -> bool:
     return False
 
 
-@kernel
+@inner
 def _set_aside_lessons(memory: Memory, visits: Visits, rule: Rule, region: int, metric: int, now: int) -> None:
     lessons, used, count = memory.waiting_lessons[region, metric, now % HISTORY], visits.seats_used[region], 0
     start = int(unit(1, rule.first_region + region, now) * used)
     for step in range(used):
         seat = (start + step) % used
+        if visits.last_window[region, seat] != now:
+            continue
         value = visits.value[region, seat, metric, now % HISTORY]
         if np.isfinite(value) and _is_lesson(visits.vehicle[region, seat], visits.stay[region, seat]):
             lessons[count, 0], lessons[count, 1] = value, visits.sensor_class[region, seat]
@@ -269,7 +274,7 @@ def _set_aside_lessons(memory: Memory, visits: Visits, rule: Rule, region: int, 
         lessons[unused, 1] = -1
 
 
-@kernel
+@inner
 def _learn(memory: Memory, rule: Rule, region: int, metric: int, window: int, now: int) -> None:
     lessons = memory.waiting_lessons[region, metric, window % HISTORY]
     for i in range(LESSONS_PER_WINDOW):
@@ -286,13 +291,9 @@ def _learn(memory: Memory, rule: Rule, region: int, metric: int, window: int, no
             if size >= LEAST_SAMPLE:
                 memory.typical[region, metric, kind] = typical(sample, size)
     for span in range(SPANS):
-        waiting, moments = (
-            memory.waiting_spans[region, metric, window % HISTORY, span],
-            memory.moments[region, metric, span],
-        )
+        waiting = memory.waiting_spans[region, metric, window % HISTORY, span]
         score, vehicles, waiting[1] = waiting[0], waiting[1], 0
         if vehicles:
-            for i, term in enumerate(
-                (1.0, float(score) * 1.0, float(score) * score * 1.0, resampling_variance(vehicles))
-            ):
+            moments = memory.moments[region, metric, span]
+            for i, term in enumerate((1.0, np.float64(score), np.float64(score**2), resampling_variance(vehicles))):
                 moments[i] += term - min(rule.forgetting, 0.5 / LEAST_WINDOWS) * moments[i]

@@ -48,6 +48,7 @@ class Detector:
         self._found = Findings(np.zeros(shape, np.int64), np.zeros(shape, np.int64), *np.full((3, *shape), np.nan))
         self._raised = np.zeros(shape, np.int64)
         self._last_alert = np.full(regions, -HISTORY)
+        self._region_type = np.min_scalar_type(regions)  # short integers are sorted by radix
         self._windows = 0
         self.repeated = 0
         """Reports that were left out because they had been counted already."""
@@ -71,7 +72,7 @@ class Detector:
         return self._verdicts(number, before, np.diff(window.starts) > 0)
 
     def _arrange(self, number: int, reports: Reports, region: Ints) -> Window:
-        order = np.lexsort((reports["time_s"], reports["vehicle"], region))
+        order = np.lexsort((reports["time_s"], reports["vehicle"], region.astype(self._region_type)))
         reports, region = reports.take(order), region[order]
         time_s = np.ascontiguousarray(reports["time_s"])
         return Window(

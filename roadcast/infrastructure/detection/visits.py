@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roadcast.base.arrays import Bools, Floats, Ints, Keys, kernel
+from roadcast.base.arrays import Bools, Floats, Ints, Keys
+from roadcast.v2x.radio.compiling import by_reference, entry, inner
 
 HISTORY = 16
 """Windows that are remembered."""
@@ -17,6 +18,8 @@ class Visits(NamedTuple):
     """Indexed by region, then seat. Windows are counted from 1, and window w is kept at `w % HISTORY`."""
 
     seats_used: Ints
+    last_heard: Ints
+    """The last window in which the region had a report."""
     vehicle: Keys
     last_window: Ints
     newest_s: Floats
@@ -46,25 +49,34 @@ def no_visits(regions: int, metrics: int) -> Visits:
     def zeros(dtype: Any, *shape: int) -> NDArray[Any]:
         return np.zeros((regions, SEATS, *shape), dtype)
 
-    by_window = (zeros(np.float32, metrics, HISTORY) for _ in range(2))
-    seats = (zeros(dtype) for dtype in (np.uint64, np.int64, np.float64, np.int64))
-    return Visits(np.zeros(regions, np.int64), *seats, *by_window, zeros(np.int64))  # type: ignore[call-arg]
+    return Visits(
+        seats_used=np.zeros(regions, np.int64),
+        last_heard=np.zeros(regions, np.int64),
+        vehicle=zeros(np.uint64),
+        last_window=zeros(np.int64),
+        newest_s=zeros(np.float64),
+        sensor_class=zeros(np.int64),
+        value=zeros(np.float32, metrics, HISTORY),
+        score=zeros(np.float32, metrics, HISTORY),
+        stay=zeros(np.int64),
+    )
 
 
-@kernel
+@entry
 def seat_vehicles(visits: Visits, window: Window, now: int) -> int:
     """Enter each vehicle's means for window `now`. Repeated reports become NaN; returns how many there were."""
     column, metrics, repeated = now % HISTORY, window.values.shape[1], 0
     for region in range(len(visits.seats_used)):
         for seat in range(visits.seats_used[region]):
-            for metric in range(metrics):
-                visits.value[region, seat, metric, column] = visits.score[region, seat, metric, column] = np.nan
+            if now - visits.last_window[region, seat] <= HISTORY:
+                for metric in range(metrics):
+                    visits.value[region, seat, metric, column] = visits.score[region, seat, metric, column] = np.nan
         first, end = window.starts[region], window.starts[region + 1]
         while first < end:
             last = first + 1
             while last < end and window.vehicle[last] == window.vehicle[first]:
                 last += 1
-            seat = _seat_of(visits, region, window.vehicle[first], now)
+            seat = _seat_of(by_reference(visits), region, window.vehicle[first], now)
             heard_s = visits.newest_s[region, seat] if seat >= 0 else -np.inf
             for i in range(first, last):
                 # A late report that is no newer than one already judged is a repeat, or no longer news.
@@ -75,7 +87,7 @@ def seat_vehicles(visits: Visits, window: Window, now: int) -> int:
                     for metric in range(metrics):
                         window.values[i, metric] = np.nan
             if seat >= 0:
-                visits.last_window[region, seat] = now
+                visits.last_window[region, seat] = visits.last_heard[region] = now
                 visits.stay[region, seat] += 1
                 visits.newest_s[region, seat] = max(heard_s, window.time_s[last - 1])
                 visits.sensor_class[region, seat] = window.sensor_class[last - 1]
@@ -89,7 +101,7 @@ def seat_vehicles(visits: Visits, window: Window, now: int) -> int:
     return repeated
 
 
-@kernel
+@inner
 def _seat_of(visits: Visits, region: int, vehicle: np.uint64, now: int) -> int:
     """Its own seat, a free one, or that of the vehicle not heard for longest; -1 if this window has taken them all."""
     used, seat, oldest = visits.seats_used[region], -1, now
