@@ -6,9 +6,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from roadcast.base.arrays import Bools, Floats, Ints, kernel
+from roadcast.base.arrays import Bools, Floats, Ints
 from roadcast.maps.buildings import Buildings, WallIndex, blocked
 from roadcast.maps.network import Network
+from roadcast.v2x.radio.compiling import entry
 
 MAX_SAMPLES = 20_000
 
@@ -31,12 +32,10 @@ def sample_roads(network: Network, range_m: float) -> RoadSamples:
     return RoadSamples(np.column_stack([x, y]), lanes[edges] * ends[-1] / number)
 
 
-@kernel
-def _in_sight(walls: WallIndex, sites: Floats, points: Floats, site: Ints, point: Ints) -> Bools:
-    clear = np.empty(len(site), np.bool_)
+@entry
+def _look(walls: WallIndex, sites: Floats, points: Floats, site: Ints, point: Ints, clear: Bools) -> None:
     for i in range(len(site)):
         clear[i] = not blocked(walls, sites[site[i], 0], sites[site[i], 1], points[point[i], 0], points[point[i], 1])
-    return clear
 
 
 def sight(sites: Floats, points: Floats, buildings: Buildings, range_m: float) -> "csr_array[np.float64]":
@@ -44,7 +43,7 @@ def sight(sites: Floats, points: Floats, buildings: Buildings, range_m: float) -
     pairs = KDTree(sites).sparse_distance_matrix(KDTree(points), range_m, output_type="ndarray")
     site, point = pairs["i"].astype(np.int64), pairs["j"].astype(np.int64)
     if len(buildings):
-        clear = _in_sight(buildings.index, sites, points, site, point)
+        _look(buildings.index, sites, points, site, point, clear := np.empty(len(site), bool))
         site, point = site[clear], point[clear]
     return csr_array((np.ones(len(site)), (site, point)), shape=(len(sites), len(points)))
 
@@ -55,16 +54,20 @@ def choose_sites(seen: "csr_array[np.float64]", lane_m: Floats, count: int, enou
     It stops at `count` sites, or once the share `enough` is covered. Without `enough`, sites beyond full coverage go
     where the fewest units are seen.
     """
-    times_seen = np.zeros(len(lane_m))
+    times_seen, seers = np.zeros(len(lane_m)), seen.T.tocsr()
+    uncovered_m = seen @ lane_m
     chosen: list[int] = []
     while len(chosen) < min(count, seen.shape[0]):
-        gain = seen @ (lane_m * (times_seen == 0))
+        # Rounded, so that ties on a regular map fall the same way on every machine.
+        gain = uncovered_m.round(6)
         if enough is not None and (not gain.any() or lane_m @ (times_seen > 0) >= enough * lane_m.sum()):
             break
         if not gain.any():
-            gain = seen @ (lane_m * 0.1**times_seen)
+            gain = (seen @ (lane_m * 0.1**times_seen)).round(6)
         gain[chosen] = -1
-        # Rounded, so that ties on a regular map fall the same way on every machine.
-        chosen.append(int(gain.round(6).argmax()))
-        times_seen[seen.indices[seen.indptr[chosen[-1]] : seen.indptr[chosen[-1] + 1]]] += 1
+        chosen.append(int(gain.argmax()))
+        points = seen.indices[seen.indptr[chosen[-1]] : seen.indptr[chosen[-1] + 1]]
+        times_seen[points] += 1
+        new = points[times_seen[points] == 1]
+        uncovered_m -= lane_m[new] @ seers[new]
     return chosen

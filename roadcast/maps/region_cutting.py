@@ -2,15 +2,17 @@
 
 import heapq
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from shapely.ops import substring
+from numpy.typing import NDArray
 
+from roadcast.base.arrays import Floats, Ints
 from roadcast.base.errors import InputError
 from roadcast.maps.area import Area, angle_between, from_compass
 from roadcast.maps.geojson import read_geojson
@@ -22,12 +24,14 @@ _STRAIGHT = math.radians(40)
 _SPREAD = math.radians(60)  # wider than a stretch may bend, and narrower than a crossing street
 _SLACK = 1.25
 _ROADSIDE_M = 100.0
+_ROUNDING = 1e-9
 
 
 class _Piece(NamedTuple):
     edge: int
     part: int
-    line: shapely.LineString
+    points: list[list[float]]
+    length_m: float
     heading: float
 
 
@@ -49,17 +53,20 @@ def stretches(network: Network, size_m: float) -> Regions:
     """
     roads = _roads(network)
     _check_count(network.length[roads].sum() / size_m)
-    names, areas, lines = [], [], []
+    pieces_of = _divide(network, roads, size_m)
+    names, points, sizes, widths = [], [], [], []
     for chain in _chains(network, roads):
-        pieces = [piece for edge in chain for piece in _divide(network, edge, size_m)]
-        junction: list[tuple[float, ...]] = []
-        for group in _join(pieces, size_m):
-            line = shapely.LineString(junction + [point for piece in group for point in piece.line.coords])
-            junction = [line.coords[-1]]
-            half_width = max(network.width[piece.edge] for piece in group) / 2 + 1
+        junction: list[list[float]] = []
+        for group in _join([piece for edge in chain for piece in pieces_of[edge]], size_m):
+            line = junction + [point for piece in group for point in piece.points]
+            junction = line[-1:]
             names.append(f"{network.edge_ids[group[0].edge]}@{group[0].part}")
-            areas.append(Area(line.buffer(half_width, quad_segs=2, cap_style="flat"), _chord(line), _SPREAD))
-            lines.append(line)
+            widths.append(max(network.width[piece.edge] for piece in group))
+            points += line
+            sizes.append(len(line))
+    lines: Any = shapely.linestrings(points, indices=np.repeat(np.arange(len(sizes)), sizes))
+    outlines = shapely.buffer(lines, np.array(widths) / 2 + 1, quad_segs=2, cap_style="flat")
+    areas = [Area(outline, chord, _SPREAD) for outline, chord in zip(outlines, _chords(lines), strict=True)]
     return Regions(names, areas, lines)
 
 
@@ -90,18 +97,17 @@ def approaches(network: Network, area: Area, distance_m: float) -> Area:
     edges = network.net.getEdges()
     queue = [(0.0, edge, spans[0][0]) for edge, spans in network.spans(area).items()]
     heapq.heapify(queue)
-    reached, parts = set(), [area.shape]
+    reached: dict[int, tuple[float, float]] = {}
     while queue:
         to_go, edge, end_m = heapq.heappop(queue)
         if edge in reached:
             continue
-        reached.add(edge)
-        start_m = max(end_m - (distance_m - to_go), 0.0)
-        length = network.length[edge]
-        parts.append(substring(network.shape[edge], start_m / length, end_m / length, normalized=True))
+        reached[edge] = max(end_m - (distance_m - to_go), 0.0), end_m
         if to_go + end_m < distance_m:
             for before in (network.edge_number[other.getID()] for other in edges[edge].getIncoming()):
                 heapq.heappush(queue, (to_go + end_m, before, network.length[before]))
+    start, end = np.array([*reached.values()]).reshape(-1, 2).T / network.length[list(reached)]
+    parts = [area.shape, *_substrings(network.shape[list(reached)], start, end)]
     return Area(shapely.union_all(shapely.buffer(shapely.simplify(parts, 5), _ROADSIDE_M, quad_segs=2)).simplify(5))
 
 
@@ -116,21 +122,34 @@ def _roads(network: Network) -> list[int]:
     return roads
 
 
-def _chord(line: shapely.LineString) -> float:
-    (x0, y0), (x1, y1) = line.coords[0], line.coords[-1]
-    return math.atan2(y1 - y0, x1 - x0) % math.tau
+def _chords(lines: NDArray[Any]) -> list[float]:
+    """The direction from each line's start to its end."""
+    first, last = (shapely.get_coordinates(shapely.get_point(lines, end)) for end in (0, -1))
+    return [math.atan2(north, east) % math.tau for east, north in (last - first).tolist()]
+
+
+def _substrings(lines: NDArray[Any], start: Floats, end: Floats) -> NDArray[Any]:
+    """The part of each line between two shares of its length. Shapely's `substring` takes one line at a time."""
+    points, owner = shapely.get_coordinates(lines, return_index=True)
+    along = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T) * (np.diff(owner, prepend=0) == 0))
+    share = (along - along[owner.searchsorted(owner)]) / shapely.length(lines)[owner]
+    inner = (share > start[owner] + _ROUNDING) & (share < end[owner] - _ROUNDING)
+    first, last = (shapely.line_interpolate_point(lines, at, normalized=True) for at in (start, end))
+    points = np.vstack([shapely.get_coordinates(first), points[inner], shapely.get_coordinates(last)])
+    owner = np.concatenate([np.arange(len(lines)), owner[inner], np.arange(len(lines))])
+    order = np.argsort(owner, kind="stable")
+    return np.asarray(shapely.linestrings(points[order], indices=owner[order]) if len(lines) else lines)
 
 
 def _chains(network: Network, roads: list[int]) -> Iterator[list[int]]:
     """Runs of edges, each followed by its straightest continuation with a like number of lanes."""
     edges, wanted = network.net.getEdges(), set(roads)
     leaving, entering = (network.pose(np.arange(len(edges)), along)[2] for along in (network.length, 0.0))
-    links = [
-        (turn + 0.1 * abs(network.car_lanes[edge] - network.car_lanes[after]), edge, after)
-        for edge in roads
-        for after in (network.edge_number[other.getID()] for other in edges[edge].getOutgoing())
-        if after in wanted and (turn := float(angle_between(leaving[edge], entering[after]))) < _STRAIGHT
-    ]
+    pairs = [(edge, network.edge_number[other.getID()]) for edge in roads for other in edges[edge].getOutgoing()]
+    origin, target = np.array([pair for pair in pairs if pair[1] in wanted], int).reshape(-1, 2).T
+    turn = angle_between(leaving[origin], entering[target])
+    misfit = turn + 0.1 * np.abs(network.car_lanes[origin] - network.car_lanes[target])
+    links = zip(*(values[turn < _STRAIGHT].tolist() for values in (misfit, origin, target)), strict=True)
     following: dict[int, int] = {}
     continued = set()
     for _, edge, after in sorted(links):
@@ -148,21 +167,38 @@ def _chains(network: Network, roads: list[int]) -> Iterator[list[int]]:
             yield chain
 
 
-def _divide(network: Network, edge: int, size_m: float) -> list[_Piece]:
-    line = network.shape[edge]
-    east, north = np.diff(shapely.get_coordinates(line.simplify(2)), axis=0).T
-    bend = np.ptp(np.unwrap(np.arctan2(north, east)))
-    count = max(math.ceil(line.length / (size_m * _SLACK)), min(math.ceil(bend / _SPREAD), int(line.length / 20)), 1)
-    parts: list[Any] = [substring(line, i / count, (i + 1) / count, normalized=True) for i in range(count)]
-    return [_Piece(edge, number, part, _chord(part)) for number, part in enumerate(parts)]
+def _divide(network: Network, roads: list[int], size_m: float) -> dict[int, list[_Piece]]:
+    """Each edge in equal pieces, none of them too long or too bent."""
+    length_m = shapely.length(network.shape[roads])
+    for_bends = np.minimum(np.ceil(_bends(network.shape[roads]) / _SPREAD), length_m // 20)
+    counts: Ints = np.maximum(np.ceil(length_m / (size_m * _SLACK)), for_bends).clip(min=1).astype(np.int64)
+    edges, count = np.repeat(roads, counts), np.repeat(counts, counts)
+    part = np.arange(len(edges)) - edges.searchsorted(edges)
+    lines = _substrings(network.shape[edges], part / count, (part + 1) / count)
+    points = iter(shapely.get_coordinates(lines).tolist())
+    courses = (list(islice(points, size)) for size in shapely.get_num_points(lines).tolist())
+    pieces = defaultdict(list)
+    for piece in map(_Piece, edges.tolist(), part.tolist(), courses, shapely.length(lines).tolist(), _chords(lines)):
+        pieces[piece.edge].append(piece)
+    return pieces
+
+
+def _bends(lines: NDArray[Any]) -> Floats:
+    """The range of each line's directions."""
+    points, owner = shapely.get_coordinates(shapely.simplify(lines, 2), return_index=True)
+    joined = owner[1:] == owner[:-1]
+    east, north = np.diff(points, axis=0)[joined].T
+    heading, first = np.unwrap(np.arctan2(north, east)), owner[1:][joined].searchsorted(np.arange(len(lines)))
+    bends: Floats = np.maximum.reduceat(heading, first) - np.minimum.reduceat(heading, first)
+    return bends
 
 
 def _join(pieces: list[_Piece], size_m: float) -> Iterator[list[_Piece]]:
-    group, length = [pieces[0]], pieces[0].line.length
+    group, length = [pieces[0]], pieces[0].length_m
     for piece in pieces[1:]:
-        length += piece.line.length
-        if length > size_m * _SLACK or angle_between(group[0].heading, piece.heading) > _STRAIGHT:
+        length += piece.length_m
+        if length > size_m * _SLACK or abs(math.remainder(group[0].heading - piece.heading, math.tau)) > _STRAIGHT:
             yield group
-            group, length = [], piece.line.length
+            group, length = [], piece.length_m
         group.append(piece)
     yield group
