@@ -10,7 +10,7 @@ import typer
 from roadcast.base.errors import AppError, InputError
 
 
-def main() -> None:
+def application() -> typer.Typer:
     app = typer.Typer(
         help="A co-simulator for connected and automated traffic.",
         no_args_is_help=True,
@@ -21,8 +21,12 @@ def main() -> None:
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
             app.command(module.name.replace("_", "-"))(import_module(f"{__name__}.{module.name}").command)
+    return app
+
+
+def main() -> None:
     try:
-        app(prog_name="roadcast")
+        application()(prog_name="roadcast")
     except InputError as error:
         _stop(error, 2)
     except AppError as error:

@@ -24,7 +24,8 @@ def command(
         raise InputError(f"there is no study {name!r}. There are {', '.join(known)}")
     if data is not None and not data.exists():
         raise InputError(f"{data} does not exist")
-    with publish(name, out, f"Study: {name}", known[name], quick=quick) as page:
+    subtitle = known[name] + " This is the quick version, which is too small to draw conclusions from." * quick
+    with publish(name, out, f"Study: {name}", subtitle, quick=quick) as page:
         findings = import_module(f"roadcast.experiments.studies.{name.replace('-', '_')}").run(page.folder, data, quick)
         page.metrics |= findings.metrics
         page.sections += findings.sections

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
+from roadcast.cosim.carla.journal import Journal
 from roadcast.cosim.recorder import Column, Discard, Table
 from roadcast.experiments.catalogue import built_in_scenarios
 from roadcast.experiments.scenario import Scenario
@@ -92,11 +93,13 @@ class _Declarations(Discard):
 
 
 def tables_reference() -> str:
-    """Every table that a built-in scenario declares. Each is started and takes no step."""
+    """The tables that the built-in scenarios declare when they start, and that of the bridge to CARLA."""
     declarations = _Declarations()
     for name, path in built_in_scenarios().items():
         if "carla" not in read_yaml(path).data:
-            Simulation(Scenario.load(name), [App]).start(recorder=declarations).close()
+            model = Simulation(Scenario.load(name, {"pseudonyms.strategy": "baseline"}), [App])
+            model.start(recorder=declarations).close()
+    Journal(model.clock, declarations)
     head = "# A run's tables\n\nGenerated from their declarations by `roadcast schema --docs docs`."
     return "\n\n".join([head, *(text for _, text in sorted(declarations.sections.items()))]) + "\n"
 

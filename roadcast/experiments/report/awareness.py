@@ -35,8 +35,8 @@ def _lane_cameras(result: Result, frames: pd.DataFrame) -> Section:
         confidence.plot(means["time_s"], means["confidence"], ".-", color=colour, label=f"{sensors} sensors")
         if own["error_m"].notna().any():
             error.ecdf(own["error_m"].dropna(), color=colour)
-    confidence.set(xlabel="time (s)", ylabel="mean confidence", ylim=(0, 1))
-    error.set(xlabel="error of the offset (m)", ylabel="share of frames within it", xlim=(0, None))
+    confidence.set(xlabel="time (s)", ylabel="mean confidence", ylim=(0, 1.03))
+    error.set(xlabel="error of the offset (m)", ylabel="share of frames within it", xlim=(0, None), ylim=(0, 1.03))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     table = frames.groupby("sensors").agg(
         **{

@@ -44,7 +44,10 @@ def draw_estimates(panel: Axes, estimates: pd.DataFrame, axes: Mapping[str, list
     if not numeric or len(place) <= 7:
         long = sum(len(plain(value)) for value in place) > 45
         panel.set_xticks(list(place.values()), [plain(value) for value in place], rotation=30 if long else 0)
-    if not numeric:
+    if len(place) == 1:
+        (only,) = place.values()
+        panel.set_xlim(only - nudge * len(series), only + nudge * len(series))
+    elif not numeric:
         panel.set_xlim(-0.5, len(place) - 0.5)
     panel.set_xlabel(plain(x))
 

@@ -31,13 +31,15 @@ FACTORS: dict[str, tuple[str, list[float]]] = {
     "median take-over time (s)": ("decisions.driver.response_median_s", [2.401, 5.0, 10.0]),
 }
 """Each is varied alone. Its values include the scenario's own."""
+QUICK: dict[str, list[float]] = dict(zip(FACTORS, ([0.25, 1.0], [4], [0.8], [2.401]), strict=True))
+"""Only the connected share is varied."""
 HEADLINE, ASSUMED = list(FACTORS)[:2], list(FACTORS)[2:]
 SEEDS = 5
 
 
 def run(out: Path, data: Path | None, quick: bool) -> Findings:
     base = Scenario.load(SCENARIO)
-    factors = {name: (key, values[-1:] if quick else values) for name, (key, values) in FACTORS.items()}
+    factors = {name: (key, QUICK[name] if quick else values) for name, (key, values) in FACTORS.items()}
     seeds = 2 if quick else SEEDS
     labels, scenarios = [], []
     for seed in range(1, seeds + 1):
