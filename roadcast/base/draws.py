@@ -3,6 +3,7 @@
 No draw depends on another, so one feature never shifts another's numbers and the order of evaluation is free.
 """
 
+from functools import lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -54,6 +55,11 @@ def _draw_all(stream: np.uint64, keys: Keys, counters: Keys, normal: bool) -> Fl
     return draws
 
 
+@lru_cache(1024)
+def _stream(seed: int, purpose: str) -> np.uint64:
+    return key_of(f"{seed}/{purpose}")
+
+
 class Draws:
     """The random numbers of one run. `keys` are usually `fleet.key[rows]`; `counter` is one number or one per key."""
 
@@ -61,7 +67,7 @@ class Draws:
         self.seed = seed
 
     def stream(self, purpose: str) -> np.uint64:
-        return key_of(f"{self.seed}/{purpose}")
+        return _stream(self.seed, purpose)
 
     def uniform(self, purpose: str, keys: ArrayLike, counter: ArrayLike = 0) -> Floats:
         return self._draw(purpose, keys, counter, normal=False)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from roadcast.base.arrays import Bools, Ints
+
 
 def to_ms(seconds: float) -> int:
     return round(seconds * 1000)
@@ -38,3 +40,9 @@ class Clock:
     def every(self, period_s: float) -> bool:
         """True in the first step at or after each multiple of the period, which need not lie on the step grid."""
         return self.now_ms % max(to_ms(period_s), 1) < self.step_ms
+
+    def turns(self, serials: Ints, period_s: float) -> Bools:
+        """Which stations have their turn in this step. Each has one in every period, and not all at once."""
+        steps, turn = max(to_ms(period_s) // self.step_ms, 1), serials - self.tick
+        due: Bools = turn // steps * steps == turn  # NumPy divides far faster than it takes remainders
+        return due

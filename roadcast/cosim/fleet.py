@@ -96,7 +96,7 @@ class Fleet:
         return column
 
     def names(self, rows: Rows) -> list[str]:
-        return [self.ids[row] for row in rows.tolist()]
+        return list(map(self.ids.__getitem__, rows.tolist()))
 
     def add(self, name: str, kind: Kind) -> int:
         if not self._free:
@@ -117,9 +117,10 @@ class Fleet:
     def end_step(self) -> None:
         """Free the rows of those who left."""
         if len(self.left):
-            for name, fill in self._fills.items():
-                self[name][self.left] = fill
+            columns = self.__dict__
             for row in self.left.tolist():
+                for name, fill in self._fills.items():
+                    columns[name][row] = fill
                 heapq.heappush(self._free, row)
         self.entered = self.left = np.empty(0, np.int64)
 

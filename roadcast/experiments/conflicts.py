@@ -8,6 +8,7 @@ import numpy as np
 from roadcast.base.arrays import Floats, Ints, kernel
 from roadcast.cosim.fleet import Kind
 from roadcast.cosim.recorder import VEHICLE, Column
+from roadcast.maps.grid import PointGrid, grid_of, in_cone
 from roadcast.v2x.behaviour import Context, Service
 
 _PERIOD_S = 0.2
@@ -17,32 +18,28 @@ _MOST_TURN = np.radians(30.0)
 
 @kernel
 def closing_in(
-    x: Floats, y: Floats, heading: Floats, speed: Floats, length: Floats, width: Floats, order: Ints, limit_s: float
+    grid: PointGrid, x: Floats, y: Floats, heading: Floats, speed: Floats, length: Floats, width: Floats, limit_s: float
 ) -> tuple[Ints, Floats]:
-    """For each body, the one ahead that it would hit first, or -1, and when. `order` sorts the bodies by x + y / 2."""
+    """For each of the grid's bodies, the one ahead that it would hit first, or -1, and when."""
     leader, ttc_s = np.full(len(x), -1), np.full(len(x), limit_s)
-    xs, ys, longest = x[order], y[order], length[order].max()
-    for place in range(len(order)):
-        i = order[place]
-        reach = speed[i] * limit_s + (length[i] + longest) / 2
-        for direction in (-1, 1):
-            other = place + direction
-            while speed[i] > 0 and 0 <= other < len(order):
-                j, dx, dy = order[other], xs[other] - xs[place], ys[other] - ys[place]
-                other += direction
-                if abs(dx + dy / 2) > 1.12 * reach:
-                    break
-                if dx * dx + dy * dy > reach * reach or speed[j] >= speed[i]:
-                    continue
-                gap = np.sqrt(dx * dx + dy * dy) - (length[i] + length[j]) / 2
-                if not 0 < gap < ttc_s[i] * (speed[i] - speed[j]):
-                    continue
-                # On a bend, the chord between two vehicles in one lane runs half-way between their headings.
-                turn = (heading[j] - heading[i] + np.pi) % (2 * np.pi) - np.pi
-                east, north = np.cos(heading[i] + turn / 2), np.sin(heading[i] + turn / 2)
-                in_line = dx * east + dy * north > 0 and abs(dy * east - dx * north) < (width[i] + width[j]) / 2
-                if in_line and abs(turn) < _MOST_TURN:
-                    leader[i], ttc_s[i] = j, gap / (speed[i] - speed[j])
+    found, longest = np.empty(len(grid.members) + 1, np.int64), length[grid.members].max()
+    for i in grid.members:
+        if speed[i] <= 0:
+            continue
+        for k in range(
+            in_cone(grid, x[i], y[i], 1.0, 0.0, speed[i] * limit_s + (length[i] + longest) / 2, -1.0, found)
+        ):
+            j = found[k]
+            dx, dy = x[j] - x[i], y[j] - y[i]
+            gap = np.sqrt(dx * dx + dy * dy) - (length[i] + length[j]) / 2
+            if not ((gap > 0) & (gap < ttc_s[i] * (speed[i] - speed[j]))):
+                continue
+            # On a bend, the chord between two vehicles in one lane runs half-way between their headings.
+            turn = (heading[j] - heading[i] + np.pi) % (2 * np.pi) - np.pi
+            east, north = np.cos(heading[i] + turn / 2), np.sin(heading[i] + turn / 2)
+            in_line = dx * east + dy * north > 0 and abs(dy * east - dx * north) < (width[i] + width[j]) / 2
+            if in_line and abs(turn) < _MOST_TURN:
+                leader[i], ttc_s[i] = j, gap / (speed[i] - speed[j])
     return leader, ttc_s
 
 
@@ -71,12 +68,10 @@ class Conflicts(Service):
         if not sim.clock.every(_PERIOD_S):
             return
         fleet, now = sim.fleet, sim.clock.now
-        rows = np.flatnonzero(fleet.on_road & (fleet.kind != Kind.PERSON) & (fleet.kind != Kind.ROADSIDE_UNIT))
-        if len(rows) > 1:
-            # A slanting axis, because a straight street would put all its vehicles at one x or one y.
-            order = rows[np.argsort((fleet.x + fleet.y / 2)[rows])]
+        bodies = fleet.on_road & (fleet.kind != Kind.PERSON) & (fleet.kind != Kind.ROADSIDE_UNIT)
+        if bodies.any():
             body = (fleet.x, fleet.y, fleet.heading, fleet.speed, fleet.length, fleet.width)
-            leader, ttc_s = closing_in(*body, order, self._limit_s)
+            leader, ttc_s = closing_in(grid_of(fleet.x, fleet.y, bodies), *body, self._limit_s)
             for row in np.flatnonzero(leader >= 0).tolist():
                 if fleet.kind[row] == Kind.MOTOR_VEHICLE and not fleet["wrecked"][row]:
                     self._note(sim, row, int(leader[row]), float(ttc_s[row]))

@@ -8,13 +8,14 @@ from pydantic import Field
 from roadcast.base.arrays import Floats, Ints, Rows
 from roadcast.base.draws import Draws
 from roadcast.base.settings import NonNegative, Positive, Settings, Share
-from roadcast.cosim.clock import Clock, to_ms
+from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet, Kind
 from roadcast.cosim.world import World
 from roadcast.maps.buildings import Buildings
+from roadcast.maps.grid import PointGrid, grid_of
 from roadcast.maps.network import Network
 from roadcast.sensing.perception import Detections, add_perception_columns
-from roadcast.sensing.sight import CONSPICUITY_SPREAD, Bodies, Grid, detect, grid_of, nearest_ahead, overlook
+from roadcast.sensing.sight import CONSPICUITY_SPREAD, Bodies, detect, nearest_ahead, overlook
 
 _ROADSIDE_RANGE_SHARE = 0.5  # posts and signs are smaller than vehicles
 _VERGE_M = 2.0
@@ -75,16 +76,15 @@ class Sensors:
         self._walls, self._draws, self._stream = buildings.index, draws, draws.stream("sight")
         self._half_angle = float(np.radians(settings.field_of_view_deg) / 2)
         self._roadside = roadside_objects(network, settings.roadside_spacing_m)
-        self._roadside_grid = grid_of(self._roadside, np.arange(len(self._roadside.x)))
-        self._grid: Grid | None = None
+        self._roadside_grid = grid_of(self._roadside.x, self._roadside.y, np.ones(len(self._roadside.x), bool))
+        self._grid: PointGrid | None = None
         self._was_calm = True
         add_perception_columns(fleet)
 
     def update(self) -> None:
         fleet, world = self._fleet, self._world
         self._grid = None
-        period = max(to_ms(self._settings.scan_period_s) // self._clock.step_ms, 1)
-        due = fleet.serial % period == self._clock.tick % period
+        due = self._clock.turns(fleet.serial, self._settings.scan_period_s)
         if len(fleet.entered):
             fleet["has_sensors"][fleet.entered] |= fleet.automated[fleet.entered]
             due[fleet.entered] = True
@@ -123,13 +123,13 @@ class Sensors:
         return Bodies(fleet.x, fleet.y, fleet.heading, fleet.speed, fleet.length, fleet.key)
 
     @property
-    def _road_users(self) -> Grid:
+    def _road_users(self) -> PointGrid:
         if self._grid is None:
-            present = self._fleet.on_road & (self._fleet.kind != Kind.ROADSIDE_UNIT)
-            self._grid = grid_of(self._bodies, np.flatnonzero(present))
+            fleet = self._fleet
+            self._grid = grid_of(fleet.x, fleet.y, fleet.on_road & (fleet.kind != Kind.ROADSIDE_UNIT.value))
         return self._grid
 
-    def _detect(self, rows: Rows, targets: Bodies, grid: Grid, range_share: float = 1.0) -> tuple[Ints, Ints]:
+    def _detect(self, rows: Rows, targets: Bodies, grid: PointGrid, range_share: float = 1.0) -> tuple[Ints, Ints]:
         range_m = self._settings.range_m * range_share * self._world.sensor_share[rows]
         half_angle = np.where(self._fleet.kind[rows] == Kind.ROADSIDE_UNIT, np.pi, self._half_angle)
         dropout, scan = self._settings.dropout, self._clock.tick
@@ -150,7 +150,7 @@ class Sensors:
     def _find_missed(self) -> dict[int, list[int]]:
         fleet, world, settings = self._fleet, self._world, self._settings
         clear_m = min(settings.range_m * (1 - CONSPICUITY_SPREAD), settings.eye_range_m / 2)
-        if world.calm and _stopping_m(fleet.speed).max() <= clear_m:
+        if world.calm and _stopping_m(fleet.speed.max()) <= clear_m:
             return {}
         rows = np.flatnonzero(fleet.on_road & (fleet.kind == Kind.MOTOR_VEHICLE))
         sensor_m = settings.range_m * world.sensor_share[rows] * fleet["has_sensors"][rows]

@@ -7,9 +7,8 @@ import numpy as np
 from roadcast.base.arrays import Floats, Ints, Keys, kernel
 from roadcast.base.draws import unit
 from roadcast.maps.buildings import WallIndex, blocked
+from roadcast.maps.grid import PointGrid, in_cone
 
-_CELL_M = 64.0
-_CELLS_PER_ROW = 1 << 24
 _LONGEST_HALF_M = 10.0  # bodies longer than twice this are first noticed a little late
 CONSPICUITY_SPREAD = 0.25
 """Each observer picks out each object at its own distance, from this share short of its range up to its range."""
@@ -26,58 +25,25 @@ class Bodies(NamedTuple):
     key: Keys
 
 
-class Grid(NamedTuple):
-    """Some of the bodies, sorted by the square cell that they are in."""
-
-    cells: Ints
-    members: Ints
-
-
-@kernel
-def _cell(column_m: float, row_m: float) -> int:
-    return int(np.floor(row_m / _CELL_M)) * _CELLS_PER_ROW + int(np.floor(column_m / _CELL_M))
-
-
-@kernel
-def _cells(bodies: Bodies, members: Ints) -> Ints:
-    return np.array([_cell(bodies.x[i], bodies.y[i]) for i in members], np.int64)
-
-
-def grid_of(bodies: Bodies, members: Ints) -> Grid:
-    cells = _cells(bodies, members)
-    order = np.argsort(cells, kind="stable")
-    return Grid(cells[order], members[order])
-
-
-@kernel
-def _extent(cosine: float, half_angle: float) -> float:
-    """How far a cone of radius 1 reaches along an axis, given the cosine between its middle and that axis."""
-    return float(max(np.cos(max(np.arccos(cosine) - half_angle, 0.0)), 0.0))
-
-
 @kernel
 def _in_view(
-    observers: Bodies, me: int, targets: Bodies, grid: Grid, radius: float, half_angle: float, found: Ints, gaps: Floats
+    observers: Bodies,
+    me: int,
+    targets: Bodies,
+    grid: PointGrid,
+    radius: float,
+    cosine: float,
+    found: Ints,
+    gaps: Floats,
 ) -> int:
     """List the targets in the cone ahead whose gap, body to body, is within the radius. Returns how many."""
-    x, y, count = observers.x[me], observers.y[me], 0
-    east, north, least_cosine = np.cos(observers.heading[me]), np.sin(observers.heading[me]), np.cos(half_angle)
-    reach = radius + observers.length[me] / 2 + _LONGEST_HALF_M
-    bottom, top = y - reach * _extent(-north, half_angle), y + reach * _extent(north, half_angle)
-    left, right = x - reach * _extent(-east, half_angle), x + reach * _extent(east, half_angle)
-    cells, members, xs, ys = grid.cells, grid.members, targets.x, targets.y
-    for row in range(int(np.floor(bottom / _CELL_M)), int(np.floor(top / _CELL_M)) + 1):
-        slot, last = np.searchsorted(cells, _cell(left, row * _CELL_M)), _cell(right, row * _CELL_M)
-        while slot < len(cells) and cells[slot] <= last:
-            other = members[slot]
-            slot += 1
-            dx, dy = xs[other] - x, ys[other] - y
-            distance = np.sqrt(dx * dx + dy * dy)
-            gap = distance - (observers.length[me] + targets.length[other]) / 2
-            ahead = half_angle >= np.pi or dx * east + dy * north >= least_cosine * distance
-            if gap <= radius and ahead and targets.key[other] != observers.key[me]:
-                found[count], gaps[count] = other, gap
-                count += 1
+    x, y, heading, length, count = observers.x[me], observers.y[me], observers.heading[me], observers.length[me], 0
+    reach = radius + length / 2 + _LONGEST_HALF_M
+    for k in range(in_cone(grid, x, y, np.cos(heading), np.sin(heading), reach, cosine, found)):
+        other = found[k]
+        gap = np.sqrt((targets.x[other] - x) ** 2 + (targets.y[other] - y) ** 2) - (length + targets.length[other]) / 2
+        found[count], gaps[count] = other, gap
+        count += (gap <= radius) & (targets.key[other] != observers.key[me])
     return count
 
 
@@ -94,18 +60,18 @@ def detect(
     range_m: Floats,
     half_angle: Floats,
     targets: Bodies,
-    grid: Grid,
+    grid: PointGrid,
     walls: WallIndex,
     dropout: float,
     stream: np.uint64,
     scan: int,
 ) -> tuple[Ints, Ints]:
     """Each detection in one scan, as an index into `rows` and a target. Each row has its own range and angle."""
-    found, gaps = np.empty(len(grid.members), np.int64), np.empty(len(grid.members))
+    found, gaps = np.empty(len(grid.members) + 1, np.int64), np.empty(len(grid.members))
     who, what = [0][:0], [0][:0]
     for i, me in enumerate(rows):
         key = observers.key[me]
-        for k in range(_in_view(observers, me, targets, grid, range_m[i], half_angle[i], found, gaps)):
+        for k in range(_in_view(observers, me, targets, grid, range_m[i], np.cos(half_angle[i]), found, gaps)):
             other = found[k]
             if (
                 gaps[k] <= _pick_out_m(range_m[i], stream, key, targets.key[other])
@@ -126,7 +92,7 @@ def overlook(
     eye_m: Floats,
     reaction_s: Floats,
     half_angle: float,
-    grid: Grid,
+    grid: PointGrid,
     stream: np.uint64,
 ) -> tuple[Ints, Ints]:
     """The pairs of a row and a body ahead of it, within its horizon, that neither its sensors nor its driver act on.
@@ -134,10 +100,10 @@ def overlook(
     A driver acts on a body once it has been in sight for the reaction time. What lies behind a building or outside the
     field of view is not listed: vehicles know that they cannot see there, and SUMO's right of way stands for that care.
     """
-    found, gaps = np.empty(len(grid.members), np.int64), np.empty(len(grid.members))
+    found, gaps = np.empty(len(grid.members) + 1, np.int64), np.empty(len(grid.members))
     who, what = [0][:0], [0][:0]
     for i, me in enumerate(rows):
-        for k in range(_in_view(bodies, me, bodies, grid, horizon_m[i], half_angle, found, gaps)):
+        for k in range(_in_view(bodies, me, bodies, grid, horizon_m[i], np.cos(half_angle), found, gaps)):
             other = found[k]
             closing = bodies.speed[me] - bodies.speed[other] * np.cos(bodies.heading[other] - bodies.heading[me])
             sensed = sensor_m[i] > 0 and gaps[k] <= _pick_out_m(sensor_m[i], stream, bodies.key[me], bodies.key[other])

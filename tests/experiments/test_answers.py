@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from roadcast import App, run
 from roadcast.experiments.conflicts import closing_in
+from roadcast.maps.grid import grid_of
 from roadcast.maps.sumo_tools import run_tool
 from tests import roads
 
@@ -19,7 +20,7 @@ STANDING = roads.car("wall", departPos=300, departSpeed=0, inner='<stop lane="ro
 def least_ttc(x, y, heading, speed, limit_s=3.0):
     x, y, heading, speed = (np.array(column, float) for column in (x, y, heading, speed))
     size = np.ones(len(x))
-    leader, ttc_s = closing_in(x, y, heading, speed, 5 * size, 1.8 * size, np.argsort(x + y / 2), limit_s)
+    leader, ttc_s = closing_in(grid_of(x, y, size > 0), x, y, heading, speed, 5 * size, 1.8 * size, limit_s)
     return ttc_s[0] if leader[0] >= 0 else None
 
 

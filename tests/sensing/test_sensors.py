@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 
 from roadcast import Simulation
 from roadcast.maps.buildings import Buildings
-from roadcast.sensing.sight import CONSPICUITY_SPREAD, Bodies, detect, grid_of
+from roadcast.maps.grid import grid_of
+from roadcast.sensing.sight import CONSPICUITY_SPREAD, Bodies, detect
 from tests.roads import car, scenario, straight
 
 
 def seen_from_first(x, y, heading, range_m, half_angle, buildings=()):
     count = len(x)
     bodies = Bodies(x, y, np.full(count, heading), np.zeros(count), np.zeros(count), np.arange(count, dtype=np.uint64))
-    grid, walls = grid_of(bodies, np.arange(count)), Buildings(buildings).index
+    grid, walls = grid_of(x, y, np.ones(count, bool)), Buildings(buildings).index
     view = np.array([range_m]), np.array([half_angle])
     return set(detect(bodies, np.array([0]), *view, bodies, grid, walls, 0.0, np.uint64(1), 0)[1].tolist())
 

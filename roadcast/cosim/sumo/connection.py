@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ class Connection:
     def unwatch(self, name: str) -> None:
         """Announce that this vehicle is about to be removed."""
 
-    def read(self, domain: str, getter: str, names: Sequence[str]) -> Iterable[Any]:
+    def read(self, domain: str, getter: str, names: Iterable[str]) -> Iterable[Any]:
         raise NotImplementedError
 
     def close(self) -> None:
@@ -64,7 +64,7 @@ class _InProcess(Connection):
             self.close()
             raise self.explain(error) from None
 
-    def read(self, domain: str, getter: str, names: Sequence[str]) -> Iterable[Any]:
+    def read(self, domain: str, getter: str, names: Iterable[str]) -> Iterable[Any]:
         # The compiled function itself: its Python wrapper costs as much again.
         return map(getattr(self.api._libsumo, f"{domain}_{getter}"), names)
 
@@ -126,7 +126,7 @@ class _OverSocket(Connection):
     def unwatch(self, name: str) -> None:
         self.api.vehicle.unsubscribe(name)
 
-    def read(self, domain: str, getter: str, names: Sequence[str]) -> Iterable[Any]:
+    def read(self, domain: str, getter: str, names: Iterable[str]) -> Iterable[Any]:
         results, variable = getattr(self.api, domain).getAllSubscriptionResults(), _DOMAIN_VARIABLES[domain][getter]
         return (results[name][variable] for name in names)
 
