@@ -11,6 +11,7 @@ from roadcast.cosim.clock import to_ms
 from roadcast.cosim.fleet import Kind
 from roadcast.maps.area import to_compass
 from roadcast.v2x.behaviour import Context, Service
+from roadcast.v2x.messages import Cause
 from roadcast.v2x.reports import (
     BYTES_ON_AIR,
     HEADER_BYTES,
@@ -21,7 +22,7 @@ from roadcast.v2x.reports import (
     report_type,
 )
 
-_WARY_S = 60.0  # how long after an alert has gone a vehicle may still drive at a lower level because of it
+_WARY_S = 60.0  # how long after a warning has gone a vehicle may still drive at a lower level because of it
 _FRAME_BYTES = 1400
 _AT_CAP = 1.0  # m/s
 
@@ -40,6 +41,7 @@ class Reporting(Service):
 
     def start(self, sim: Context) -> None:
         sim.fleet.add_column("_alert_known_s", np.float64, -np.inf)
+        sim.fleet.add_column("_ice_known_s", np.float64, -np.inf)
 
     def step(self, sim: Context) -> None:
         clock = sim.clock
@@ -65,6 +67,8 @@ class Reporting(Service):
         for hazard, knowers in sim.v2x.hazards.active():
             if hazard.origin == 0:
                 fleet["_alert_known_s"][knowers] = now
+            elif hazard.cause == Cause.LOST_GRIP:
+                fleet["_ice_known_s"][knowers] = now
         # A bus at its stop is not slow traffic.
         rows = np.flatnonzero(fleet.connected & fleet.on_road & ~fleet.at_stop & (fleet.kind == Kind.MOTOR_VEHICLE))
         reports = np.zeros(len(rows), self._type)
@@ -77,10 +81,11 @@ class Reporting(Service):
         reports["sensor_class"] = np.where(own_class < 0, fleet["has_sensors"][rows], own_class)
         reports["heading_deg"] = to_compass(fleet.heading[rows])
         reports["objects"] = np.where(fleet["has_sensors"][rows], fleet["objects_detected"][rows], np.nan)
-        reports["warned"] = now - fleet["_alert_known_s"][rows] <= _WARY_S
-        # In fog or on ice it has reasons of its own to be slow.
+        alerted, told_of_ice = (now - fleet[known][rows] <= _WARY_S for known in ("_alert_known_s", "_ice_known_s"))
+        # In fog or on ice it has reasons of its own to be slow, or to drive at a lower level.
         fair = (fleet["grip"][rows] >= 1) & (fleet["visibility_m"][rows] == np.inf)
-        reports["slowed"] = reports["warned"] & fair & (fleet["speed_cap"][rows] <= fleet.speed[rows] + _AT_CAP)
+        reports["warned"] = alerted | told_of_ice & fair
+        reports["slowed"] = alerted & fair & (fleet["speed_cap"][rows] <= fleet.speed[rows] + _AT_CAP)
         for name, column in self._own_columns.items():
             if column not in fleet or fleet[column].ndim != 1 or fleet[column].dtype.kind not in "biuf":
                 raise InputError(f"monitor.detector.metrics: vehicles have no column of numbers named {column!r}")
