@@ -2,7 +2,7 @@
 # Reruns every benchmark, one after the other. Leave the machine idle meanwhile.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-for benchmark in benchmarks/*.py; do
+for benchmark in benchmarks/[a-z]*.py; do
     printf '\n== %s\n' "$benchmark"
     .venv/bin/python "$benchmark"
 done

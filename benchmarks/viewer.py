@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from city import VEHICLES_ON_3_KM, city
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.city import VEHICLES_ON_3_KM, city
 from roadcast import Simulation
 from tests.viz.browser import Server, Tab, chromium
 

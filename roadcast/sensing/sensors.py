@@ -22,6 +22,7 @@ _VERGE_M = 2.0
 _CORRIDOR_HALF_WIDTH_M = 1.6
 _USUAL_BRAKING = 4.5  # m/s2, SUMO's default
 _USUAL_REACTION_S = 1.0
+_FEW_CALLS = 16
 _Range = Annotated[float, Field(gt=0, le=2000)]
 
 
@@ -78,12 +79,14 @@ class Sensors:
         self._roadside = roadside_objects(network, settings.roadside_spacing_m)
         self._roadside_grid = grid_of(self._roadside.x, self._roadside.y, np.ones(len(self._roadside.x), bool))
         self._grid: PointGrid | None = None
+        self._of_all: tuple[Detections, list[int]] | None = None
+        self._single_calls = 0
         self._was_calm = True
         add_perception_columns(fleet)
 
     def update(self) -> None:
         fleet, world = self._fleet, self._world
-        self._grid = None
+        self._grid, self._of_all, self._single_calls = None, None, 0
         due = self._clock.turns(fleet.serial, self._settings.scan_period_s)
         if len(fleet.entered):
             fleet["has_sensors"][fleet.entered] |= fleet.automated[fleet.entered]
@@ -97,6 +100,19 @@ class Sensors:
         world.missed = self._find_missed()
 
     def detections(self, rows: Rows) -> Detections:
+        """When many stations ask one by one, all are worked out at once. That changes no answer."""
+        self._single_calls += len(rows) == 1
+        if len(rows) != 1 or self._single_calls <= _FEW_CALLS:
+            return self._measure(rows)
+        if self._of_all is None:
+            everybody = np.arange(self._fleet.capacity + 1)
+            found = self._measure(everybody[:-1])
+            self._of_all = found, found.observer.searchsorted(everybody).tolist()
+        (found, starts), row = self._of_all, rows.item()
+        own = slice(starts[row], starts[row + 1])
+        return Detections._make([column[own].copy() for column in found])
+
+    def _measure(self, rows: Rows) -> Detections:
         fleet, settings = self._fleet, self._settings
         rows = rows[fleet["has_sensors"][rows] & fleet.on_road[rows]]
         who, what = self._detect(rows, self._bodies, self._road_users)
@@ -150,7 +166,7 @@ class Sensors:
     def _find_missed(self) -> dict[int, list[int]]:
         fleet, world, settings = self._fleet, self._world, self._settings
         clear_m = min(settings.range_m * (1 - CONSPICUITY_SPREAD), settings.eye_range_m / 2)
-        if world.calm and _stopping_m(fleet.speed.max()) <= clear_m:
+        if world.calm and _stopping_m(float(fleet.speed.max())) <= clear_m:
             return {}
         rows = np.flatnonzero(fleet.on_road & (fleet.kind == Kind.MOTOR_VEHICLE))
         sensor_m = settings.range_m * world.sensor_share[rows] * fleet["has_sensors"][rows]
@@ -174,5 +190,5 @@ class Sensors:
         return missed
 
 
-def _stopping_m(speed: Floats) -> Floats:
+def _stopping_m[T: (Floats, float)](speed: T) -> T:
     return speed * _USUAL_REACTION_S + speed**2 / (2 * _USUAL_BRAKING)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -62,12 +63,10 @@ class AppHost(Service):
             ("on_message", v2x.messages),
         ):
             for item, rows in news if listeners[callback] else ():
-                self._call(callback, rows.tolist(), item)
-        for message in v2x.server_inbox if _SERVER in listeners["on_message"] else ():
-            self._call("on_message", [_SERVER], message)
+                self._call_each(callback, zip(rows.tolist(), repeat(item)))
+        self._call_each("on_message", zip(repeat(_SERVER), v2x.server_inbox))
         if hearing := [row for row in listeners["on_beacon"] if row != _SERVER]:
-            for row, beacon in v2x.beacons(np.array(hearing)):
-                self._call("on_beacon", [row], beacon)
+            self._call_each("on_beacon", v2x.beacons(np.array(hearing)))
         if listeners["on_step"]:
             on_road = sim.fleet.on_road.tolist()
             self._call("on_step", [row for row in listeners["on_step"] if row == _SERVER or on_road[row]])
@@ -113,12 +112,21 @@ class AppHost(Service):
                     self._listeners[callback].setdefault(row, []).append((getattr(app, callback), station))
         self._call("on_start", [row])
 
-    def _call(self, callback: str, rows: Iterable[int], *arguments: Any) -> None:
+    def _call(self, callback: str, rows: Iterable[int]) -> None:
         listeners = self._listeners[callback]
         for row in rows:
             for method, station in listeners.get(row, ()):
                 try:
-                    method(station, *arguments)
+                    method(station)
+                except Exception as error:
+                    raise _blame(method, callback, station, error) from error
+
+    def _call_each(self, callback: str, deliveries: Iterable[tuple[int, Any]]) -> None:
+        listeners = self._listeners[callback]
+        for row, item in deliveries:
+            for method, station in listeners.get(row, ()):
+                try:
+                    method(station, item)
                 except Exception as error:
                     raise _blame(method, callback, station, error) from error
 

@@ -48,7 +48,6 @@ class Downlink:
                 self._expect(units, at, content, ref)
 
     def _units_for(self, area: Area) -> Rows:
-        fleet = self._fleet
         """The server knows which of its units are working."""
         fleet = self._fleet
         if area not in self._units:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roadcast.base.arrays import Bools, Floats, Ints, Rows
+from roadcast.base.arrays import Floats, Ints, Rows
 from roadcast.base.draws import Draws
 from roadcast.base.errors import InputError
 from roadcast.cosim.clock import Clock
-from roadcast.cosim.fleet import Fleet, Kind
+from roadcast.cosim.fleet import Fleet
 from roadcast.cosim.recorder import Recorder
 from roadcast.maps.area import Area
 from roadcast.maps.buildings import Buildings
@@ -25,10 +25,10 @@ from roadcast.v2x.cellular import Cellular
 from roadcast.v2x.downlink import Downlink
 from roadcast.v2x.grouping import first_receptions
 from roadcast.v2x.hazards import Hazards
+from roadcast.v2x.heard import Heard
 from roadcast.v2x.messages import Beacon, Hazard, Message, Neighbours, SharedObjects
 from roadcast.v2x.post import GEOBROADCAST_HEADER_BYTES, SINGLE_HOP_HEADER_BYTES, Post
 from roadcast.v2x.radio.engine import Radio
-from roadcast.v2x.radio.neighbours import list_heard, sum_traffic
 from roadcast.v2x.radio.state import MS, NEWS, SECOND, Array, Category, Content, Net
 from roadcast.v2x.settings import LARGEST_MESSAGE_BYTES, RadioSettings
 from roadcast.v2x.shared_objects import ObjectExchange
@@ -41,8 +41,6 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-FRESH_S = 1.5
-"""Stations beacon at least once a second."""
 _POSE_COLUMNS = ("x", "y", "speed", "heading", "acceleration", "length", "width", "key", "serial", "kind")
 _WORTH_A_THREAD = 40.0
 """Stations times seconds in a step. Below this, handing over to the worker and back costs more than it saves."""
@@ -91,6 +89,7 @@ class V2X:
         self._in_flight: dict[int, tuple[Message, Area | None, set[int]]] = {}
         self._refs, self._sequences = count(), count(1 << 15)
         self._beacon_news = _NO_NEWS
+        self._heard: Heard | None = None
         self._worker = ThreadPoolExecutor(1, "roadcast-radio")
         self._started = threading.Lock()
         self._started.acquire()
@@ -130,6 +129,7 @@ class V2X:
         if not self.settings.enabled:
             return
         self.join()
+        self._heard = None
         self._name_newcomers()
         fleet, clock, radio = self._fleet, self._clock, self._radio
         start, until = clock.now_ms * MS, (clock.now_ms + clock.step_ms) * MS
@@ -249,49 +249,26 @@ class V2X:
 
     def beacons(self, rows: Rows) -> Iterator[tuple[int, Beacon]]:
         """The beacons that these rows received in this step. They are kept from the first call for a row onwards."""
-        net = self._finished_net()
-        self._fleet["_listening"][rows] = net.run["anyone_listens"] = True
-        news, ring = self._beacon_news, net.beacons
-        news = news[np.isin(news["row"], rows)]
-        serials, which = np.unique(news["ref"], return_inverse=True)
-        heard = ring.take(serials & (len(ring) - 1))
-        fields = (heard["pseudonym"], heard["sent"] / SECOND, *(heard[name] for name in Beacon._fields[2:]))
-        beacons = list(map(Beacon._make, zip(*(values.tolist() for values in fields), strict=True)))
-        return zip(news["row"].tolist(), map(beacons.__getitem__, which.tolist()), strict=True)
+        self._fleet["_listening"][rows] = self._finished_net().run["anyone_listens"] = True
+        return self._heard_now().beacons(self._beacon_news.compress(np.isin(self._beacon_news["row"], rows)))
 
     def neighbours(self, rows: Rows | int) -> Neighbours:
         """The tables of one station or of many."""
-        net, now, asked = self._finished_net(), self._clock.now_ms * MS, np.array(rows, np.int64, ndmin=1)
-        asked = asked[self._has_table(asked)]
-        found = np.empty((2, len(asked) * net.neighbours.shape[1]), np.int64)
-        receivers, places = found[:, : list_heard(net.neighbours, net.beacons, now - net.config.memory, asked, found)]
-        heard = net.beacons.take(places)
-        age_s, floats = (now - heard["sent"]) / SECOND, (heard[name].astype(float) for name in Neighbours._fields[4:])
-        return Neighbours(receivers, heard["pseudonym"], age_s, heard["kind"].astype(np.int64), *floats)
+        return self._heard_now().neighbours(np.array(rows, np.int64, ndmin=1))
 
     def traffic_heard(self, rows: Rows) -> tuple[Ints, Floats]:
         """The fresh motor vehicles within 100 m that head the same way: their count and mean speed (NaN if none)."""
-        net, fleet, known = self._finished_net(), self._fleet, self._has_table(rows)
-        rows = rows[known]
-        found, total = np.zeros(len(rows), np.int64), np.zeros(len(rows))
-        poses = np.array([fleet.x[rows], fleet.y[rows], fleet.heading[rows]])
-        since = self._clock.now_ms * MS - round(FRESH_S * SECOND)
-        sum_traffic(net.neighbours, net.beacons, since, Kind.MOTOR_VEHICLE.value, rows, poses, found, total)
-        counts, speeds = np.zeros(len(known), np.int64), np.full(len(known), np.nan)
-        counts[known], speeds[known] = found, total / np.where(found, found, np.nan)
-        return counts, speeds
+        return self._heard_now().traffic(rows)
 
     def shared_objects(self, rows: Rows) -> SharedObjects:
         """The road users that these rows have been told of by collective perception."""
         return self._objects.known_to(rows)
 
-    def _has_table(self, rows: Rows) -> Bools:
-        """A newcomer's row holds the table of its last owner until its radio has been on."""
-        stations = self._radio.net.stations
-        if not len(stations):
-            return np.zeros(len(rows), bool)
-        owned: Bools = stations["serial"][np.minimum(rows, len(stations) - 1)] == self._fleet.serial[rows]
-        return owned
+    def _heard_now(self) -> Heard:
+        now = self._clock.now_ms * MS
+        if self._heard is None or self._heard.now != now:
+            self._heard = Heard(self._finished_net(), self._fleet, now)
+        return self._heard
 
     def _has_radio(self, row: int) -> bool:
         return self.settings.enabled and self._fleet.connected.item(row) and self._fleet.alive.item(row)

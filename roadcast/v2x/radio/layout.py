@@ -61,6 +61,7 @@ def regroup(net: Net) -> tuple[Net, Ints]:
     by_slot = {
         name: rearrange(getattr(net, name), source) for name in ("x", "y", "shadow_tag", "traced", "changed", "busy_us")
     }
+    by_slot |= {name: zeros(len(source), getattr(net, name).dtype) for name in ("squared", "depths", "seen", "codes")}
     return net._replace(
         row=row,
         blocks=np.zeros(blocks, BLOCK),
@@ -71,7 +72,6 @@ def regroup(net: Net) -> tuple[Net, Ints]:
         power=power,
         fate=fate,
         far_power=zeros((len(net.frames), chunks), np.float32),
-        **{name: zeros(len(source), getattr(net, name).dtype) for name in ("squared", "depths", "seen", "codes")},
         **by_slot,  # type: ignore[arg-type]
     ), source
 
