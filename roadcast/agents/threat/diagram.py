@@ -7,12 +7,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from roadcast.agents.threat.file_size import nodes_and_cells
 from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
 
 BUILT_IN = Path(__file__).with_name("diagrams")
 FORMATS = (".bifxml", ".xmlbif", ".xml", ".jgum", ".bgum")  # pyAgrum also reads pickles, which can run code
 MOST_NODES = 300
+MOST_CELLS = 2**23
 MOST_MEGABYTES = 20
 _ROUNDING = 1e-3  # files hold a few digits only
 
@@ -59,17 +61,17 @@ class Diagram:
         if path.stat().st_size > MOST_MEGABYTES * 1_000_000:
             raise InputError(f"{path} is larger than the limit of {MOST_MEGABYTES} MB for a diagram")
         try:
+            _check_size(*nodes_and_cells(path))
             return cls.from_pyagrum(pyagrum.loadID(str(path)))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        except (pyagrum.GumException, OSError, RuntimeError, ValueError) as error:
+        except (pyagrum.GumException, OSError, RuntimeError, ValueError, LookupError, TypeError, SyntaxError) as error:
             raise InputError(f"{path} is not an influence diagram that pyAgrum reads: {error}") from None
 
     @classmethod
     def from_pyagrum(cls, source: Any) -> Self:
         nodes = {source.variable(node).name(): node for node in sorted(source.nodes())}
-        if len(nodes) > MOST_NODES:
-            raise InputError(f"the diagram has {len(nodes)} nodes, and the limit is {MOST_NODES}")
+        _check_size(len(nodes))
         chance = [name for name, node in nodes.items() if source.isChanceNode(node)]
         decisions = [name for name, node in nodes.items() if source.isDecisionNode(node)]
         utilities = [name for name, node in nodes.items() if source.isUtilityNode(node)]
@@ -115,6 +117,13 @@ class Diagram:
                 raise InputError(f"{before} belongs to the step before, so its parents must too")
             if self.decision in self.ancestry([now]):
                 raise InputError(f"{now}t is carried from step to step, so it cannot depend on the decision")
+
+
+def _check_size(nodes: int, cells: int = 0) -> None:
+    if nodes > MOST_NODES:
+        raise InputError(f"the diagram has {nodes} nodes, and the limit is {MOST_NODES}")
+    if cells > MOST_CELLS:
+        raise InputError(f"the diagram's tables have more cells than the limit of {MOST_CELLS:,}")
 
 
 def _normalised(name: str, table: Table) -> Table:

@@ -136,3 +136,10 @@ def test_bad_evidence_is_named(small, evidence, message):
 def test_what_follows_the_decision_cannot_be_observed(small):
     with pytest.raises(InputError, match="depends on the decision"):
         CompiledDiagram(small.diagram, ["after"])
+
+
+def test_a_diagram_too_dense_for_exact_inference_is_refused():
+    pairs = [f"r{a}x->s{a}y{b}x<-r{b}x" for a in range(24) for b in range(a)][:270]
+    diagram = Diagram.from_pyagrum(gum.fastID(";".join([*pairs, "r0x->$u<-*d"]), 3))
+    with pytest.raises(InputError, match="too dense"):
+        CompiledDiagram(diagram, [name for name in diagram.tables if name.startswith("s")])

@@ -1,11 +1,14 @@
+import json
 import subprocess
 import sys
 
+import msgpack
 import pyagrum as gum
 import pytest
 
 from roadcast.agents.threat import UNDERWATER_RULES, CompiledDiagram, Diagram, Rule, Rules, RuleSystem
 from roadcast.agents.threat.diagram import BUILT_IN
+from roadcast.agents.threat.file_size import nodes_and_cells
 from roadcast.base.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pyagrum")
@@ -83,6 +86,35 @@ def test_a_file_that_is_no_diagram_is_refused(tmp_path, name, text, message):
 def test_a_diagram_that_cannot_be_filtered_is_refused_with_the_cause(arcs, message):
     with pytest.raises(InputError, match=message):
         Diagram.from_pyagrum(gum.fastID(arcs))
+
+
+@pytest.mark.parametrize("suffix", ["bifxml", "jgum", "bgum"])
+@pytest.mark.parametrize(("parents", "states"), [(40, "[2]"), (1, "[0.:1.:2000000000]")])
+def test_a_small_file_of_huge_tables_is_refused_before_pyagrum_makes_them(
+    tmp_path, monkeypatch, suffix, parents, states
+):
+    names = [f"n{number}x" for number in range(parents + 1)]
+    stored = {"chance": [name + states for name in names], "decision": [], "utility": []}
+    stored["parents"] = {names[0]: names[1:]}
+    xml = "".join(f"<VARIABLE><NAME>{n}</NAME><PROPERTY>fast = {n}{states}</PROPERTY></VARIABLE>" for n in names)
+    xml += f"<DEFINITION><FOR>{names[0]}</FOR>{''.join(f'<GIVEN>{n}</GIVEN>' for n in names[1:])}</DEFINITION>"
+    contents = {
+        "bifxml": f"<BIF><NETWORK>{xml}</NETWORK></BIF>".encode(),
+        "jgum": json.dumps(stored).encode(),
+        "bgum": bytes(8) + msgpack.packb(stored),
+    }
+    (path := tmp_path / f"huge.{suffix}").write_bytes(contents[suffix])
+    monkeypatch.delattr(gum, "loadID")
+    with pytest.raises(InputError, match="more cells than the limit"):
+        Diagram.load(path)
+
+
+@pytest.mark.parametrize("suffix", ["bifxml", "jgum", "bgum"])
+def test_the_size_read_from_a_file_is_that_of_pyagrums_tables(tmp_path, suffix):
+    source = gum.fastID("a{x|y|z}->b[2,5]->$u<-*d{go|stop}; c[0.0,1.5,3.0]->b; e{1|4|9}->b; f[7]->b; g[0.:1.:5]")
+    gum.saveID(source, str(path := tmp_path / f"mine.{suffix}"))
+    cells = sum(source.cpt(name).domainSize() for name in "abcefg") + source.utility("u").domainSize() + 2
+    assert nodes_and_cells(path) == (8, cells)
 
 
 def test_rules_must_fit_the_diagram(underwater):
