@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,8 @@ class CsvColumn:
     aliases: tuple[str, ...] = ()
     """Other headings, best first. Letter case, spaces and punctuation do not count: `x_m` also matches `X (m)`."""
     required: bool = True
-    """An optional column may be absent, and then is absent from the result. Its empty cells are NaN, or "" in text."""
+    """An optional column may be absent, and then is absent from the result. Its empty cells are NaN, or "" in text.
+    It is not taken to be absent while another heading nearly spells its name."""
 
 
 def read_csv(path: Path, columns: Mapping[str, CsvColumn], max_megabytes: int = 200) -> pd.DataFrame:
@@ -123,7 +125,21 @@ def _find_header(text: str, columns: Mapping[str, CsvColumn], path: Path) -> tup
     for place in places.values():
         if headings.count(headings[place]) > 1:
             raise InputError(f"{path}, line {line}: two columns are headed {header[place]!r}")
+    unused = {headings[place]: header[place] for place in range(len(header)) if place not in places.values()}
+    for name in columns:
+        if name not in places and (meant := _near_miss(_plain(name), list(unused))):
+            raise InputError(
+                f"{path}, line {line}: is the heading {unused[meant]!r} meant to be {name!r}? "
+                "Correct it or, if it means something else, give it a name less alike"
+            )
     return separator, line, header
+
+
+def _near_miss(name: str, headings: list[str]) -> str | None:
+    """A heading that is the name with a slip of the pen, or with more words. Short names are alike by chance."""
+    longer = [heading for heading in headings if name in heading and len(name) >= 8]
+    misspelt = get_close_matches(name, headings, 1, cutoff=0.83) if len(name) >= 5 else []
+    return next(iter(misspelt + longer), None)
 
 
 def _read_number(cell: str, mark: str) -> float | None:

@@ -14,6 +14,7 @@ LONGEST_S = 24 * 3600
 TIME = CsvColumn(float, ("time", "t", "t_s", "cycSecs", "seconds", "sec", "secs", "time_sec", "time_seconds"))
 
 _FASTEST = 70.0  # m/s
+_SURELY_KM_H = 100.0  # the US cycles reach 80 mph
 _SPEED_NAMES = ("speed", "v", "velocity", "vehicle_speed", "target_speed", "cyc", "")
 _UNITS = {
     "m/s": (1.0, ("mps", "m/s", "meters_per_second")),
@@ -57,12 +58,12 @@ def read_cycle(path: Path) -> Cycle:
     for unit, (_, spellings) in _UNITS.items():
         aliases = tuple(f"{name} {spelling}" for name in _SPEED_NAMES for spelling in spellings)
         columns[f"speed ({unit})"] = CsvColumn(float, aliases[:-1] if unit == "m/s" else aliases, False)
-    table = read_csv(path, columns | {"grade": CsvColumn(float, ("cycGrade", "slope"), False)})
+    table = read_csv(path, columns | {"grade": CsvColumn(float, ("cycGrade", "slope", "gradient"), False)})
     unit = next((unit for unit in _UNITS if f"speed ({unit})" in table), "")
     if not unit and "speed" not in table:
         raise InputError(f"{path} has no speed column. Head it `speed (m/s)` or `speed (km/h)`")
-    if not unit and not table["speed"].max() > _FASTEST:
-        raise InputError(f"{path}: the speed could be in m/s or km/h. Head it `speed (m/s)` or `speed (km/h)`")
+    if not unit and not table["speed"].max() > _SURELY_KM_H:
+        raise InputError(f"{path}: the speed could be in more than one unit. Head it `speed (km/h)`, or m/s or mph")
     speed = table[f"speed ({unit})"] * _UNITS[unit][0] if unit else table["speed"] / 3.6
     grade = table.reindex(columns=["grade"])["grade"].fillna(0.0)
     for bad, cause in (

@@ -70,3 +70,15 @@ def test_a_damaged_memory_is_refused(tmp_path, damage):
     path.write_text(json.dumps(json.loads(path.read_text()) | damage))
     with pytest.raises(InputError, match=r"autonomy\.json"):
         Cloas(AutonomySettings(memory=path))
+
+
+@pytest.mark.parametrize("heading", ["road_typ", "congestoin", "Suitabilty", "productivity (1 to 5)"])
+def test_a_misspelt_heading_among_ratings_is_named_and_not_passed_over(tmp_path, heading):
+    (path := tmp_path / "ratings.csv").write_text(f"level,pleasure,{heading}\n4,5,3\n")
+    with pytest.raises(InputError, match="meant to be"):
+        Ratings.read(path)
+
+
+def test_ratings_may_have_columns_of_their_own(tmp_path):
+    (path := tmp_path / "ratings.csv").write_text("participant,level,pleasure,comment\n7,4,5,fine\n")
+    assert Ratings.read(path).grades[0, 0] == 5

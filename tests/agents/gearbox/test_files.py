@@ -17,7 +17,6 @@ from roadcast.experiments.studies import gearbox
         "cycSecs,cycMps\n0,0\n10,25\n",
         "Test 7\n\nTime (s);Speed (km/h)\n5;0,0\n\n15;90,0\n",
         "t\tv_kph\n0\t0\n10\t90\n",
-        "time,speed\n0,0\n10,90\n",
     ],
 )
 def test_a_cycle_reads_the_same_in_any_unit_and_spelling(tmp_path, text):
@@ -29,7 +28,9 @@ def test_a_cycle_reads_the_same_in_any_unit_and_spelling(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("time,speed\n0,0\n10,25\n", "could be in m/s or km/h"),
+        ("time,speed\n0,0\n10,25\n", "more than one unit"),
+        ("time,speed\n0,0\n10,80.3\n", "more than one unit"),  # the top speed of US06, in mph
+        ("time,speed_mps,grades\n0,0,0.1\n10,25,0.1\n", "'grades' meant to be 'grade'"),
         ("time,speed_mps\n0,0\n10,120\n", "line 3: the speed"),
         ("time,speed_mps\n0,0\n10,2\n9,3\n", "line 4: the time does not increase"),
         ("time,speed_mps\n0,0\n1e9,2\n", "24 hours"),
@@ -40,6 +41,11 @@ def test_a_doubtful_cycle_is_refused_with_its_cause(tmp_path, text, cause):
     (file := tmp_path / "cycle.csv").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_cycle(file)
+
+
+def test_a_bare_speed_that_only_km_h_explain_is_taken_as_that(tmp_path):
+    (file := tmp_path / "cycle.csv").write_text("time,speed\n0,0\n10,108\n")
+    assert read_cycle(file).speed[-1] == pytest.approx(30)
 
 
 def test_the_standard_cycles_have_their_published_lengths(reference_data):
