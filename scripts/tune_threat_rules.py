@@ -2,6 +2,8 @@
 
 import sys
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from roadcast.agents.threat import settings
 from roadcast.experiments.studies.threat import score
@@ -22,7 +24,8 @@ CANDIDATES = {
 @cache
 def utility(family: str, **thresholds: float) -> float:
     rules = getattr(settings, family)(**thresholds).model_dump(mode="json")
-    runs = score({family: {"decisions.threat": {"method": "rules", "rules": rules}}}, SEEDS)
+    with TemporaryDirectory() as folder:
+        runs = score({family: {"decisions.threat": {"method": "rules", "rules": rules}}}, SEEDS, Path(folder))
     print(thresholds, runs.drop(columns=["method", "seed"]).mean().round(2).to_dict(), flush=True)
     return float(runs.utility.mean())
 

@@ -5,11 +5,14 @@ import subprocess
 import sys
 from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from roadcast import App, InputError, Scenario, run
 from roadcast.experiments.replay import Recording, replay
-from roadcast.infrastructure.report_log import LOG_NAME
+from roadcast.infrastructure.report_log import LOG_NAME, read_log
+from roadcast.v2x.reports import report_type
 from tests import roads
 from tests.infrastructure.glare_road import GLARE, assert_same_verdicts, write_scenario
 
@@ -55,6 +58,15 @@ def test_without_warn_it_detects_but_no_vehicle_benefits(scenario, glare):
     assert (silent["alerts_raised"], off["alerts_raised"]) == (1, 0)
     assert glare.metrics["impaired_automated_km"] < silent["impaired_automated_km"] / 2
     assert silent["impaired_automated_km"] == pytest.approx(off["impaired_automated_km"])
+
+
+def test_a_level_that_a_warning_of_ice_may_explain_is_evidence_only_on_the_ice(scenario):
+    ice = {"kind": "ice", "grip": 0.2, "start": 20, "end": 50, "place": GLARE["place"]}
+    result = run(scenario.changed({"events": [ice], "warmup": 0, "duration": 80}))
+    reports = pd.DataFrame(np.concatenate([batch for _, batch in read_log(result.folder / LOG_NAME, report_type())]))
+    there = reports.query("550 < x < 950")
+    assert there.query("25 < time_s < 50")["warned"].mean() == 0
+    assert there.query("time_s > 55")["warned"].mean() == 1
 
 
 def test_the_server_runs_apps_also_when_the_monitor_is_off(scenario):

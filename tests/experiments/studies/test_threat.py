@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 
+from roadcast import run
 from roadcast.experiments.studies import threat
 from roadcast.experiments.studies.threat.scoring import outcomes
 
@@ -29,6 +30,7 @@ def test_the_study_reports_both_methods_with_intervals_and_both_beat_driving_on(
     short = tmp_path / "fleet.yaml"
     short.write_text(threat.FLEET.read_text().replace("duration: 700", "duration: 200"))
     monkeypatch.setattr(threat, "FLEET", short)
+    monkeypatch.setattr(threat, "run_many", lambda scenarios, out: map(run, scenarios))  # spares starting workers
     metrics = threat.run(tmp_path, None, quick=True).metrics
     for name in ("diagram_mean_utility", "rules_mean_utility"):
         assert metrics[f"{name}_low"] < metrics[name] < metrics[f"{name}_high"]

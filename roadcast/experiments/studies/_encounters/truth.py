@@ -14,7 +14,7 @@ from roadcast.maps.junctions import Records, locate
 from roadcast.v2x.behaviour import Context, Service
 
 DT, STEPS = 0.1, round(WAVE_S / 0.1)
-ROLES = YIELDER, OTHER = 0, 1
+YIELDER, OTHER = 0, 1
 CAR_M = 5.0
 BRAKING, BRAKE_DELAY_S, DRIVER_DELAY_S = 7.0, 0.3, 1.3
 """An alarm is in time if braking like this, so much later, ends short of the other's path."""

@@ -109,7 +109,9 @@ def _sections(alarms: pd.DataFrame, events: pd.DataFrame) -> list[Section]:
     roads = events.groupby("road", sort=False)
     figure = new_figure(1, len(roads), height=4, share_x=True)
     for axes, (road, rows) in zip(figure.axes, roads, strict=True):
-        place, labels = pd.factorize(rows["event"] + ", " + rows["strength"])
+        place, labels = pd.factorize(
+            rows["event"] + ", " + rows["strength"].str.replace(r"_m (.*)", r" \1 m", regex=True)
+        )
         axes.plot(rows["delay_s"], place - 0.15, "o", alpha=0.7, label="calibrated")
         axes.plot(rows["published_delay_s"], place + 0.15, "s", alpha=0.7, label="published")
         axes.set(title=road, xlabel="delay (s)", yticks=range(len(labels)), yticklabels=labels)
@@ -119,7 +121,8 @@ def _sections(alarms: pd.DataFrame, events: pd.DataFrame) -> list[Section]:
         Section(
             "False alarms",
             "Undisturbed runs. The rate is the share of judged region-windows under alert. The published rule's "
-            f"threshold is set on these very runs, road by road, for a rate of {ALLOWED_RATE}; ours is the default.",
+            f"threshold is set on these very runs, road by road, as near to a rate of {ALLOWED_RATE} as they allow; "
+            "ours is the default.",
             table=rates,
         ),
         Section(

@@ -27,6 +27,7 @@ STRENGTHS = {
     "ice": ("grip", (0.3, 0.2, 0.1)),
 }
 """From weak to strong."""
+_UNRECORDED = {"record": {"trajectory_period_s": None}}
 
 
 class Case(NamedTuple):
@@ -57,4 +58,4 @@ def _scenario(road: str, seed: int, duration_s: float, events: list[dict[str, An
     settings = {"seed": seed, "step": 0.5, "warmup": WARMUP_S, "duration": duration_s, "events": events}
     # Beacons play no part in detection, and the frame-level radio would only make the runs longer.
     parts = {"fleet": {"connected": 1.0, "automated": 0.5}, "monitor": {"warn": False}, "radio": {"model": "simple"}}
-    return build_settings(Scenario, {"name": road, **ROADS[road], **settings, **parts})
+    return build_settings(Scenario, {"name": road, **ROADS[road], **settings, **parts, **_UNRECORDED})

@@ -1,6 +1,7 @@
 """The influence diagram against the rule baseline, in a fleet with faults and noisy evidence."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from roadcast.agents.threat.settings import table_8_rules
 from roadcast.base.errors import InputError
-from roadcast.experiments import runner
+from roadcast.experiments.batch import run_many
 from roadcast.experiments.report.page import Section, new_figure
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.statistics import means, paired_differences
@@ -27,21 +28,20 @@ _METHODS: dict[str, dict[str, Any]] = {
 _COUNTS = ["finished", "stops", "needless_stops", "strandings", "collisions"]
 
 
-def score(variants: Mapping[str, Mapping[str, Any]], seeds: Iterable[int]) -> pd.DataFrame:
+def score(variants: Mapping[str, Mapping[str, Any]], seeds: Iterable[int], out: Path) -> pd.DataFrame:
     """A row for each seed and each named set of overrides: totals of what happened, and means per trip."""
-    rows = []
-    for seed in seeds:
-        for name, overrides in variants.items():
-            trips = outcomes(runner.run(Scenario.load(FLEET, {**overrides, "seed": seed})))
-            figures = {**trips[_COUNTS].sum(), **trips[["delay_min", "utility"]].mean()}
-            rows.append({"method": name, "seed": seed, "trips": len(trips), **figures})
+    cases, rows = list(product(seeds, variants)), []
+    results = run_many([Scenario.load(FLEET, {**variants[name], "seed": seed}) for seed, name in cases], out=out)
+    for (seed, name), trips in zip(cases, map(outcomes, results), strict=True):
+        figures = {**trips[_COUNTS].sum(), **trips[["delay_min", "utility"]].mean()}
+        rows.append({"method": name, "seed": seed, "trips": len(trips), **figures})
     return pd.DataFrame(rows)
 
 
 def run(out: Path, data: Path | None, quick: bool) -> Findings:
     if data:
         raise InputError("the study `threat` takes no data")
-    runs = score(_METHODS, SEEDS[:3] if quick else SEEDS)
+    runs = score(_METHODS, SEEDS[:3] if quick else SEEDS, out / "runs")
     runs.to_csv(out / "runs.csv", index=False)
     utility = means(runs, ["method"], ["utility"]).set_index("method")
     gains = {

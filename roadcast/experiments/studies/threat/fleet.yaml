@@ -6,6 +6,7 @@ step: 0.5
 fleet: {automated: 1.0}
 radio: {model: simple}
 monitor: {enabled: false}
+record: {trajectory_period_s: null}
 decisions:
   # So that every detour is the choice of the method under test.
   rerouting: {enabled: false}
