@@ -1,7 +1,7 @@
-"""Trained models are stored as JSON: numbers and names, and nothing that runs."""
+"""Trained models and memories are stored as JSON: numbers and names, and nothing that runs."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, ValidationError
@@ -10,8 +10,6 @@ from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
 from roadcast.base.files import read_text, replacing
 from roadcast.base.settings import Settings
-
-_MOST_MEGABYTES = 50
 
 
 def _as_array(value: Any) -> Floats:
@@ -28,13 +26,15 @@ Array = Annotated[Floats, PlainValidator(_as_array), PlainSerializer(lambda arra
 
 
 class StoredModel(Settings):
+    most_megabytes: ClassVar[int] = 50
+
     format: Literal[1] = 1
     """The version of the file's layout."""
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         try:
-            return cls.model_validate_json(read_text(Path(path), _MOST_MEGABYTES))
+            return cls.model_validate_json(read_text(Path(path), cls.most_megabytes))
         except ValidationError as error:
             first = error.errors()[0]
             cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))

@@ -45,8 +45,8 @@ class Rerouting(Service):
     def __init__(self, settings: ReroutingSettings) -> None:
         self.settings = settings
         self._queue: deque[tuple[int, int, Hazard]] = deque()
-        self._considered: dict[tuple[int, int], tuple[float, set[int]]] = {}
-        """By event: when it expires, and the serials of the vehicles that have weighed it."""
+        self._considered: dict[tuple[int, int], tuple[float, dict[int, int]]] = {}
+        """By event: when it expires, and by row the serial of the last vehicle that weighed it."""
         self._chosen = 0
 
     def step(self, sim: Context) -> None:
@@ -55,14 +55,14 @@ class Rerouting(Service):
             if not self.settings.worth_s.get(hazard.cause):
                 continue
             self._considered = {event: kept for event, kept in self._considered.items() if kept[0] > sim.clock.now}
-            seen = self._considered.get(hazard.event, (0.0, set()))[1]
+            seen = self._considered.get(hazard.event, (0.0, {}))[1]
             self._considered[hazard.event] = hazard.expires, seen
             willing = sim.draws.uniform("accepts detours", fleet.key[rows]) < self.settings.compliance
             if hazard.cause == Cause.SENSORS_DEGRADED:
                 willing &= fleet.automated[rows]
             rows = rows[willing & fleet.on_road[rows] & (fleet.kind[rows] == Kind.MOTOR_VEHICLE)]
-            rows = rows[[serial not in seen for serial in fleet.serial[rows].tolist()]]
-            seen.update(fleet.serial[rows].tolist())
+            rows = rows[fleet.serial[rows] != [seen.get(row, -1) for row in rows.tolist()]]
+            seen.update(zip(rows.tolist(), fleet.serial[rows].tolist(), strict=True))
             distance = sim.navigator.distance_to(rows, hazard.area)
             nearest_first = np.argsort(distance, kind="stable")
             ahead = rows[nearest_first][((distance > 0) & (distance < np.inf))[nearest_first]]

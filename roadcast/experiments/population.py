@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from roadcast.agents.vehicle import Vehicle
 from roadcast.base.arrays import Rows
 from roadcast.cosim.fleet import Fleet, Kind
-from roadcast.infrastructure.placement import Site
+from roadcast.infrastructure.listed_units import Site
 from roadcast.infrastructure.roadside_unit import RoadsideUnit
 from roadcast.v2x.behaviour import Context, Service
 from roadcast.v2x.station import FieldStation

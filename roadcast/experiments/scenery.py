@@ -8,7 +8,7 @@ from shapely.geometry.base import BaseGeometry
 
 from roadcast.cosim.recorder import Column, Recorder
 from roadcast.cosim.world import PlacedEvent
-from roadcast.infrastructure.placement import Site
+from roadcast.infrastructure.listed_units import Site
 from roadcast.maps.buildings import Buildings
 from roadcast.maps.network import Network
 

@@ -85,7 +85,7 @@ class Cloas:
         if settings.ratings:
             self.knowledge.teach(Ratings.read(settings.ratings))
         self._revise_cases()
-        domains = (settings.level_2, settings.level_3, settings.level_4)
+        domains = settings.domains
         self._in_domain = np.column_stack(
             [
                 np.isin(ALL_CONTEXTS[:, 0], d.road_types) & np.isin(ALL_CONTEXTS[:, 1], d.road_conditions)

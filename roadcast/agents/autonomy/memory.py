@@ -1,18 +1,18 @@
 """Drivers' profiles, and the file that carries profiles, knowledge and cases to the next run."""
 
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from roadcast.agents.autonomy.cases import SLOTS, Cases
 from roadcast.agents.autonomy.knowledge import TABLES, Knowledge
 from roadcast.agents.autonomy.settings import Grade, Weights
 from roadcast.agents.autonomy.situation import CONTEXTS, DRIVER_FACTORS, FACTORS, FEATURES, factor_columns
+from roadcast.agents.model_files import StoredModel
 from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
-from roadcast.base.files import read_text, replacing
 from roadcast.base.settings import NonNegative, Settings, Share
 from roadcast.base.user_csv import CsvColumn, read_csv
 
@@ -52,8 +52,9 @@ class _Case(Settings):
     scores: _ByLevel[float]
 
 
-class _Memory(Settings):
-    format: Literal[1]
+class CloasMemory(StoredModel):
+    most_megabytes = 200
+
     profiles: dict[str, _Weights]
     pool: list[_Weights]
     mean: _Tables[Grade]
@@ -65,8 +66,7 @@ class _Memory(Settings):
 def write_memory(path: Path, profiles: Profiles, knowledge: Knowledge, cases: Cases) -> None:
     contexts, slots = np.nonzero(cases.age)
     oldest_first = np.argsort(cases.age[contexts, slots], kind="stable")
-    memory = _Memory(
-        format=1,
+    memory = CloasMemory(
         profiles={name: weights.tolist() for name, weights in profiles.named.items()},
         pool=profiles.pool.tolist(),
         mean=knowledge.mean.clip(1, 5).tolist(),
@@ -77,19 +77,13 @@ def write_memory(path: Path, profiles: Profiles, knowledge: Knowledge, cases: Ca
             for c, s in zip(contexts[oldest_first].tolist(), slots[oldest_first].tolist(), strict=True)
         ],
     )
-    with replacing(path) as draft:
-        draft.write_text(memory.model_dump_json(), encoding="utf-8")
+    memory.save(path)
 
 
 def read_memory(path: Path, knowledge: Knowledge, cases: Cases) -> Profiles:
     """Fill the knowledge and the cases from a file, or from the one in a run's folder."""
     path = path / FILE_NAME if path.is_dir() else path
-    try:
-        memory = _Memory.model_validate_json(read_text(path, max_megabytes=200))
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{path} is not a saved CLoAS memory of format 1: {place} {first['msg']}") from None
+    memory = CloasMemory.load(path)
     knowledge.mean, knowledge.count = np.array(memory.mean), np.array(memory.count)
     knowledge.probabilities = np.array(memory.probabilities)
     if not np.allclose(knowledge.probabilities.sum(axis=-1), 1):

@@ -8,12 +8,14 @@ import numpy as np
 
 from roadcast.agents.autonomy import context
 from roadcast.agents.autonomy.cloas import Cloas, Decision, Hysteresis
+from roadcast.agents.autonomy.explanations import Change, explain
 from roadcast.agents.autonomy.memory import FILE_NAME
 from roadcast.agents.autonomy.settings import AutonomySettings
-from roadcast.agents.autonomy.situation import CONTEXT_FACTORS, LEVELS, ROAD_CONDITIONS, ROAD_TYPES, Situation
+from roadcast.agents.autonomy.situation import CONTEXT_FACTORS, LEVELS, Situation
 from roadcast.agents.autonomy.trips import TripLearning
 from roadcast.agents.lookout import UNTIL_WITHDRAWN, Elsewhere, travel_speed, warnings_ahead
-from roadcast.base.arrays import Floats, Ints, Rows
+from roadcast.base.arrays import Floats, Ints, Keys, Rows
+from roadcast.base.draws import key_of
 from roadcast.cosim.recorder import TIME, VEHICLE, Column
 from roadcast.v2x.behaviour import Context, Service
 from roadcast.v2x.messages import Cause
@@ -50,6 +52,8 @@ class Autonomy(Service):
         self._hysteresis = Hysteresis(settings.margin, settings.dwell_s)
         self._responses = {cause: response for cause, response in settings.responses.items() if response}
         self._typical, self._proven_health = settings.weights.as_array(), context.recovered(self.cloas.least_health)
+        self._met = bytearray()
+        """The drivers' names, a line each. Their weights are drawn again when they are saved, to spare memory."""
         self._counts = dict.fromkeys(("level_decisions", "level_decisions_reused", "level_changes"), 0)
 
     def start(self, sim: Context) -> None:
@@ -108,6 +112,9 @@ class Autonomy(Service):
 
     def finish(self, sim: Context) -> None:
         self._trips.digest(sim, last=True)
+        names = self._met.decode().split("\n")[:-1]
+        for name, weights in zip(names, self._draw_weights(sim, np.array([*map(key_of, names)])), strict=True):
+            self.cloas.profiles.named.setdefault(name, weights)
         if self.folder:
             self.cloas.save(self.folder / FILE_NAME)
 
@@ -121,16 +128,19 @@ class Autonomy(Service):
             sim.fleet["congestion"][rows] = context.congestion_levels(count, speed / limit)
 
     def _meet_drivers(self, sim: Context, rows: Rows) -> None:
-        keys, (named, pool) = sim.fleet.key[rows], self.cloas.profiles
-        if len(pool):
-            weights = pool[(sim.draws.uniform("profile", keys) * len(pool)).astype(int)]
-        else:
-            weights = np.tile(self._typical, (len(rows), 1))
-            noise = np.column_stack([sim.draws.normal("profile", keys, i) for i in range(3)])
-            own = weights[:, 3:] * np.exp(self.settings.weight_spread * noise)
-            weights[:, 3:] = own * weights[0, 3:].sum() / own.sum(axis=1, keepdims=True).clip(min=1e-300)
-        for row, name, drawn in zip(rows.tolist(), sim.fleet.names(rows), weights, strict=True):
-            sim.fleet["preference_weights"][row] = named.setdefault(name, drawn)
+        names, named = sim.fleet.names(rows), self.cloas.profiles.named
+        drawn = self._draw_weights(sim, sim.fleet.key[rows])
+        sim.fleet["preference_weights"][rows] = list(map(named.get, names, drawn))
+        self._met += "".join(f"{name}\n" for name in names).encode()
+
+    def _draw_weights(self, sim: Context, keys: Keys) -> Floats:
+        if len(pool := self.cloas.profiles.pool):
+            return pool.take((sim.draws.uniform("profile", keys) * len(pool)).astype(int), axis=0)
+        weights = np.tile(self._typical, (len(keys), 1))
+        noise = np.column_stack([sim.draws.normal("profile", keys, i) for i in range(3)])
+        own = weights[:, 3:] * np.exp(self.settings.weight_spread * noise)
+        weights[:, 3:] = own * self._typical[3:].sum() / own.sum(axis=1, keepdims=True).clip(min=1e-300)
+        return weights
 
     def _decide(self, sim: Context, rows: Rows, periodic: bool) -> None:
         fleet, now = sim.fleet, sim.clock.now
@@ -224,14 +234,17 @@ class Autonomy(Service):
         """`i` is the vehicle's place in the decision."""
         fleet = sim.fleet
         level, top, held_by = fleet["chosen_level"].item(row), fleet.top_level.item(row), fleet["_level_reason"][row]
-        reason, sentence = self._explain(i, before, level, top, held_by, decision, warnings)
+        states, health = decision.inputs.states[i].tolist(), decision.inputs.sensor_health[i]
+        cause = _CAUSES[warnings.cause[i]] if warnings.cause[i] >= 0 else None
+        change = Change(before, level, top, held_by, states[0], states[1], health, cause, warnings.distance_m[i])
+        reason, sentence = explain(change, self.settings)
         if held_by:
             sim.arbiter.withdraw(row, held_by)
         fleet["_level_reason"][row] = reason if level < top else ""
-        fleet["_wary"][row] = level < top and warnings.cause[i] >= 0
+        fleet["_wary"][row] = level < top and cause is not None
         if level < top:
             sim.arbiter.limit_level(row, level, UNTIL_WITHDRAWN, reason)
-        figures = [*decision.scores[i].tolist(), *decision.posterior[i].tolist(), *decision.inputs.states[i].tolist()]
+        figures = [*decision.scores[i].tolist(), *decision.posterior[i].tolist(), *states]
         self._table.add(
             time_s=sim.clock.now,
             vehicle=fleet.ids[row],
@@ -243,30 +256,3 @@ class Autonomy(Service):
             reused=decision.reused.item(i),
             sentence=sentence,
         )
-
-    def _explain(
-        self, i: int, before: int, level: int, top: int, held_by: str, decision: Decision, warnings: _Warnings
-    ) -> tuple[str, str]:
-        """The reason for a vehicle's new level, and the sentence for its driver."""
-        road_type, condition, _ = decision.inputs.states[i].tolist()
-        road, weather = ROAD_TYPES[road_type - 1], ROAD_CONDITIONS[condition - 1]
-        now = f"Level {level}" if level else "No assistance"
-        if before >= 3 > level:
-            now = f"Please take over. {now}"
-        if 0 <= before < level and held_by != "preference":
-            return "all clear", f"{now}: the way ahead allows it again."
-        lost = top if before < 0 else before
-        if level < lost:
-            domain = (self.settings.level_2, self.settings.level_3, self.settings.level_4)[min(lost, 4) - 2]
-            if decision.inputs.sensor_health[i] < domain.least_sensor_health:
-                return "domain: sensor fault", f"{now}: the sensors' self-test is too poor for level {lost}."
-            if condition not in domain.road_conditions:
-                return f"domain: {weather.removeprefix('a ')}", f"{now}: level {lost} is not made for {weather}."
-            if road_type not in domain.road_types:
-                return "domain: road type", f"{now}: level {lost} is not made for {road}."
-            if warnings.cause[i] >= 0:
-                cause, distance = _CAUSES[warnings.cause[i]], warnings.distance_m[i]
-                place = f"{distance:.0f} m ahead" if distance else "here"
-                return f"warning: {cause}", f"{now}: there is a warning of {cause.replace('_', ' ')} {place}."
-        reason = "start" if before < 0 and level == top else "preference"
-        return reason, f"{now}: it suits you best on {road}."

@@ -146,6 +146,10 @@ class AutonomySettings(Settings):
     icy_grip: Share = 0.35
     """Below this one it is 1."""
 
+    @property
+    def domains(self) -> tuple[Domain, Domain, Domain]:
+        return self.level_2, self.level_3, self.level_4
+
     @field_validator("responses")
     @classmethod
     def _add_to_built_in(cls, given: dict[Cause, Response | None]) -> dict[Cause, Response | None]:

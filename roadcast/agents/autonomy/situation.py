@@ -1,4 +1,4 @@
-"""The inputs of a decision, and the names of their states."""
+"""The inputs of a decision."""
 
 from dataclasses import dataclass, field
 
@@ -15,8 +15,6 @@ CONTEXT_FACTORS = ("road_type", "road_condition", "congestion")
 DRIVER_FACTORS = ("pleasure", "interaction", "productivity")
 FACTORS = CONTEXT_FACTORS + DRIVER_FACTORS
 PAPER_NAMES = dict(zip(FACTORS, ("ROT", "ROC", "VCL", "DPL", "VEI", "DPR"), strict=True))
-ROAD_TYPES = ("a rural road", "a small street", "a town road", "a main town road", "a motorway")
-ROAD_CONDITIONS = ("snow or ice", "poor visibility", "a wet road", "road works", "good conditions")
 CONTEXTS = 5**3
 FEATURES = 10
 ALL_CONTEXTS: Ints = np.indices((5, 5, 5)).reshape(3, -1).T + 1

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from roadcast.agents.gearbox import training
 from roadcast.agents.gearbox.batch import STATE, advance
@@ -24,6 +23,7 @@ from roadcast.cosim.clock import to_ms
 from roadcast.cosim.fleet import Kind
 from roadcast.cosim.recorder import VEHICLE, Column
 from roadcast.v2x.behaviour import Context, Service
+from roadcast.v2x.radio.state import padded
 
 TABLE = "gearbox_drivers"
 
@@ -174,15 +174,10 @@ class Gearboxes(Service):
 
     def _free_slot(self) -> int:
         if not self._free:
-            size, extra = len(self._states), max(len(self._states) // 2, 16)
-            self._states, self._trees = _longer(self._states, extra), _longer(self._trees, extra)
-            self._logs = _longer(self._logs, extra)
-            self._free = list(range(size, size + extra))
+            self._free = list(range(len(self._states), len(self._states) + max(len(self._states) // 2, 16)))
+            arrays = self._states, self._trees, self._logs
+            self._states, self._trees, self._logs = (padded(array, self._free[-1] + 1) for array in arrays)
         return self._free.pop()
-
-
-def _longer(array: NDArray[Any], extra: int) -> NDArray[Any]:
-    return np.concatenate([array, np.zeros((extra, *array.shape[1:]), array.dtype)])
 
 
 def _read_drivers(file: Path) -> dict[str, tuple[str, Stored | None]]:
@@ -191,7 +186,7 @@ def _read_drivers(file: Path) -> dict[str, tuple[str, Stored | None]]:
         drivers = {
             name: (style, Stored.model_validate_json(text) if text else None) for name, style, text in table.to_numpy()
         }
-    except (OSError, ValueError, ValidationError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"cannot read the gearboxes' memory from {file}: {str(error).splitlines()[0]}") from None
     if unknown := {style for style, _ in drivers.values()} - STYLES.keys():
         raise InputError(f"{file} names the unknown style {min(unknown)!r}")

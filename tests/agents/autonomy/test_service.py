@@ -170,3 +170,14 @@ def test_a_new_route_that_leads_into_a_warned_area_is_noticed_in_time():
     rig.navigator.distance_to = along_the_road
     rig.run(8)
     assert rig.fleet["chosen_level"][0] == 2
+
+
+def test_the_memory_has_the_weights_with_which_drivers_drove_after_they_have_left(tmp_path):
+    service = Autonomy(AutonomySettings(), tmp_path)
+    rig = Rig([service], vehicles=3)
+    rig.run(1)
+    driven = dict(zip(rig.fleet.names(rig.rows), rig.fleet["preference_weights"][rig.rows].tolist(), strict=True))
+    rig.leave()
+    service.finish(rig)
+    saved = Autonomy(AutonomySettings(memory=tmp_path)).cloas.profiles.named
+    assert {name: weights.tolist() for name, weights in saved.items()} == driven
