@@ -31,6 +31,9 @@ def _places(offsets: dict[str, list[int]]) -> list[TopicPartition]:
 class Topics:
     """Reports use partition 0 alone, so that they stay in order. Flink spreads them by region."""
 
+    brokers: list[tuple[str, int]]
+    """The host and port of each, as the cluster advertises them."""
+
     def __init__(self, servers: str, prefix: str) -> None:
         self.servers, self._last_error = servers, ""
         self.reports, self.verdicts = topic_names(prefix)
@@ -134,7 +137,8 @@ class Topics:
     def _create(self, admin: Any) -> dict[str, int]:
         names = (self.reports, self.verdicts)
         try:
-            known = admin.list_topics(timeout=_CONNECT_S).topics
+            cluster = admin.list_topics(timeout=_CONNECT_S)
+            known, self.brokers = cluster.topics, [(broker.host, broker.port) for broker in cluster.brokers.values()]
             # Simulated time begins in 1970, so a retention by time would delete every record at once.
             if missing := [NewTopic(name, 1, config={"retention.ms": "-1"}) for name in names if name not in known]:
                 for name, made in admin.create_topics(missing, request_timeout=_CONNECT_S).items():

@@ -22,7 +22,7 @@ def python(monkeypatch):
 
 
 def test_flink_at_parallelism_two_gives_a_runs_verdicts_from_its_log(python, embedded, tmp_path):
-    if not loopback.isolating_prefix():
+    if not loopback.can_isolate():
         pytest.skip("Flink listens on every interface, and this machine cannot make a loopback-only namespace")
     arguments = command("flink", embedded.folder, "--python", python, "--parallelism", 2, "--out", tmp_path / "out")
     ended = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True)
@@ -31,7 +31,7 @@ def test_flink_at_parallelism_two_gives_a_runs_verdicts_from_its_log(python, emb
 
 
 def test_flink_is_not_started_with_open_ports_unless_asked(embedded, monkeypatch):
-    monkeypatch.setattr(loopback, "isolating_prefix", lambda: None)
+    monkeypatch.setattr(loopback, "can_isolate", lambda: False)
     monkeypatch.setattr(loopback, "is_isolated", lambda: False)
     recording, not_python = Recording(embedded.folder), Path(shutil.which("false"))
     with pytest.raises(InputError, match="--open-ports"):
