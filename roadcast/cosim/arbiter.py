@@ -36,9 +36,12 @@ class Wish(NamedTuple):
     value: float
     until_ms: int
     reason: str
-    priority: int = 0
-    braking: float = GENTLE_BRAKING
-    area: Area | None = None
+    priority: int
+    braking: float
+    area: Area | None
+
+
+type _Terms = tuple[str, int, float, Area | None]
 
 
 # The column that holds each command's winning value, its value without a wish, and the sign that makes cautious low.
@@ -90,25 +93,25 @@ class Arbiter:
         """Drive no faster than `speed` in m/s, slowing down to it at `braking` m/s2."""
         if not braking > 0:
             raise ValueError(f"braking must be above 0, not {braking}")
-        self._wish(Command.SPEED, rows, speed, until, Wish(0, 0, reason, priority, braking))
+        self._wish(Command.SPEED, rows, speed, until, (reason, priority, braking, None))
 
     def limit_level(self, rows: ArrayLike, level: ArrayLike, until: ArrayLike, reason: str, priority: int = 0) -> None:
         """Drive at no higher SAE level. Where the driver is needed for that, a take-over follows."""
-        self._wish(Command.LEVEL, rows, level, until, Wish(0, 0, reason, priority))
+        self._wish(Command.LEVEL, rows, level, until, (reason, priority, GENTLE_BRAKING, None))
 
     def keep_headway(
         self, rows: ArrayLike, seconds: ArrayLike, until: ArrayLike, reason: str, priority: int = 0
     ) -> None:
         """Open the time gap to the vehicle ahead to at least this."""
-        self._wish(Command.HEADWAY, rows, seconds, until, Wish(0, 0, reason, priority))
+        self._wish(Command.HEADWAY, rows, seconds, until, (reason, priority, GENTLE_BRAKING, None))
 
     def stop(self, rows: ArrayLike, how: Stop, until: ArrayLike, reason: str, priority: int = 0) -> None:
         """Leave the road at the next place where that is possible, or brake as hard as the vehicle can."""
-        self._wish(Command.STOP, rows, how, until, Wish(0, 0, reason, priority))
+        self._wish(Command.STOP, rows, how, until, (reason, priority, GENTLE_BRAKING, None))
 
     def avoid(self, rows: ArrayLike, area: Area, until: ArrayLike, reason: str, priority: int = 0) -> None:
         """Take a route around the area, if there is one."""
-        self._wish(Command.AVOID, rows, 0, until, Wish(0, 0, reason, priority, area=area))
+        self._wish(Command.AVOID, rows, 0, until, (reason, priority, GENTLE_BRAKING, area))
 
     def withdraw(self, rows: ArrayLike, reason: str) -> None:
         """Take back every wish that was given with this reason."""
@@ -172,22 +175,28 @@ class Arbiter:
                 reason=new.reason if new else "released",
             )
 
-    def _wish(self, command: Command, rows: ArrayLike, values: ArrayLike, until: ArrayLike, template: Wish) -> None:
+    def _wish(self, command: Command, rows: ArrayLike, values: ArrayLike, until: ArrayLike, terms: _Terms) -> None:
+        if isinstance(rows, int) and isinstance(values, int | float) and isinstance(until, int | float):
+            self._add(command, rows, values, until, terms)
+        else:
+            for row, value, until_s in np.broadcast(rows, values, until):
+                self._add(command, int(row), value, until_s, terms)
+
+    def _add(self, command: Command, row: int, value: float, until_s: float, terms: _Terms) -> None:
+        if not value >= 0 or not math.isfinite(until_s):
+            raise ValueError(f"a {command} wish needs a value of 0 or more and a finite end, not {value}, {until_s}")
+        if not self._fleet.alive.item(row):
+            self.ignored += 1
+            return
+        new, wishes = Wish(float(value), to_ms(until_s), *terms), self._wishes[row].setdefault(command, [])
+        if command != Command.AVOID and len(wishes) == 1 and wishes[0].value == value and wishes[0][2:] == new[2:]:
+            wishes[0] = new if new.until_ms > wishes[0].until_ms else wishes[0]  # Only renewed, so the winner stays.
+            return
         sign = _OUTPUTS[command][2] if command in _OUTPUTS else 1
-        for row, value, until_s in np.broadcast(rows, values, until):
-            if not value >= 0 or not math.isfinite(until_s):
-                raise ValueError(
-                    f"a {command} wish needs a value of 0 or more and a finite end, not {value}, {until_s}"
-                )
-            if not self._fleet.alive[row]:
-                self.ignored += 1
-                continue
-            new = Wish(float(value), to_ms(until_s), *template[2:])
-            wishes = self._wishes[int(row)].setdefault(command, [])
-            # A wish that is repeated every step must not pile up.
-            if not any(_covers(old, new, sign) for old in wishes):
-                wishes[:] = [*(old for old in wishes if not _covers(new, old, sign)), new]
-                self._changed.add((int(row), command))
+        # A wish that is repeated every step must not pile up.
+        if not any(_covers(old, new, sign) for old in wishes):
+            wishes[:] = [*(old for old in wishes if not _covers(new, old, sign)), new]
+            self._changed.add((row, command))
 
 
 def _covers(one: Wish, other: Wish, sign: int) -> bool:

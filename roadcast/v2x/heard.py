@@ -33,8 +33,9 @@ class Heard:
 
     def neighbours(self, rows: Rows) -> Neighbours:
         net, serials = self._net, self._fleet.serial
-        columns = list_heard(net.neighbours, self._owners, serials, net.beacons, self._remembered, self.now, rows)
-        return Neighbours._make(columns)
+        whole, real = list_heard(net.neighbours, self._owners, serials, net.beacons, self._remembered, self.now, rows)
+        age_s, x, y, heading, speed, acceleration, length, width = real
+        return Neighbours(whole[0], whole[1], age_s, whole[2], x, y, heading, speed, acceleration, length, width)
 
     def traffic(self, rows: Rows) -> tuple[Ints, Floats]:
         net, fleet = self._net, self._fleet

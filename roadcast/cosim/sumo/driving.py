@@ -46,7 +46,7 @@ class Driving:
         fleet.add_column("_type", object, None)
         fleet.add_column("_sent_level", np.int64, 0)
         fleet.add_column("_sent_least_headway", np.float64, 0.0)
-        fleet.add_column("_sent_headway", np.float64, np.nan)
+        fleet.add_column("_sent_headway", np.float64, 0.0)
         fleet.add_column("_sent_top_speed", np.float64, np.inf)
         fleet.add_column("_sent_traction", np.float64, (1.0, 1.0, np.inf), shape=(3,))
         self._opening: set[int] = set()
@@ -69,7 +69,7 @@ class Driving:
             restyled = (fleet.level != fleet["_sent_level"]) | (fleet["least_headway"] != fleet["_sent_least_headway"])
             for row in sorted(self._opening.union(np.flatnonzero(driving & restyled).tolist())):
                 self._send_style(row)
-        for row in np.flatnonzero(driving & (np.minimum(cap, fleet["_sent_top_speed"]) < np.inf)).tolist():
+        for row in np.flatnonzero(driving & ((cap != fleet["_sent_top_speed"]) | (fleet.speed > cap))).tolist():
             self._send_top_speed(row, cap)
         powered = not self._passive and fleet.most_acceleration.min() < np.inf
         if powered or self._traction_limited or not self._world.calm:
@@ -95,8 +95,8 @@ class Driving:
             self._api.vehicle.setImperfection(name, style.imperfection if style else original.imperfection)
         own = max(style.headway_s, self._clock.dt) if style else original.headway
         wanted = max(own, float(fleet["least_headway"][row]))
-        present = np.nan_to_num(fleet["_sent_headway"][row], nan=original.headway)
-        headway = min(wanted, float(present) + _HEADWAY_GROWTH * self._clock.dt)
+        present = fleet["_sent_headway"].item(row) or original.headway
+        headway = min(wanted, present + _HEADWAY_GROWTH * self._clock.dt)
         if headway != present:
             self._api.vehicle.setTau(name, headway)
         fleet["_sent_level"][row], fleet["_sent_headway"][row] = fleet.level[row], headway

@@ -14,7 +14,11 @@ from roadcast.cosim.sumo.settings import is_output
 from roadcast.maps.sumo_tools import files_in
 
 _XML_INPUTS = ("net-file", "route-files", "additional-files")
-_NAMES_A_FILE = re.compile(rb"""\s(?:file|output|dest|href)\s*=|["'.]file["']""")
+# Each begins with its word and then looks behind, which is searched for many times faster.
+_NAMES_A_FILE = [
+    *(re.compile(rb"%b(?<=\s%b)\s*=" % (word, word)) for word in (b"file", b"output", b"dest", b"href")),
+    re.compile(rb"""file(?<=["'.]file)["']"""),
+]
 _NOT_A_FILE = re.compile(r"(?i)nul|/dev/null|stdout|stderr|-|[^/\\]+:\d+")
 _READS_ITS_FILE = ("rerouter", "variableSpeedSign", "calibrator")
 _OUTPUT_PARAMETERS = ("file", "device.ssm.file", "device.toc.file")
@@ -76,7 +80,8 @@ def _open(path: Path) -> IO[bytes]:
 
 def _names_a_file(path: Path) -> bool:
     with _open(path) as source:
-        return any(_NAMES_A_FILE.search(b"".join(lines)) for lines in iter(lambda: source.readlines(1 << 20), []))
+        chunks = iter(lambda: source.read(1 << 20) + source.readline(), b"")
+        return any(pattern.search(chunk) for chunk in chunks for pattern in _NAMES_A_FILE)
 
 
 class _Rewriter(XMLGenerator):

@@ -37,8 +37,8 @@ def _list_fresh(tables: Array, owners: Ints, serials: Ints, row: int, first: int
 @kernel
 def list_heard(
     tables: Array, owners: Ints, serials: Ints, beacons: Array, first: int, now: int, rows: Rows
-) -> tuple[Array, ...]:
-    """The columns of `Neighbours`."""
+) -> tuple[Ints, Floats]:
+    """The columns of `Neighbours`: those of whole numbers, and the others."""
     found, ends = np.empty(len(rows) * tables.shape[1], np.int64), np.zeros(len(rows) + 1, np.int64)
     for k, row in enumerate(rows):
         ends[k + 1] = _list_fresh(tables, owners, serials, row, first, found, ends[k])
@@ -50,7 +50,7 @@ def list_heard(
             real[0, at], real[1, at], real[2, at] = (now - beacon.sent) / SECOND, beacon.x, beacon.y
             real[3, at], real[4, at], real[5, at] = beacon.heading, beacon.speed, beacon.acceleration
             real[6, at], real[7, at] = beacon.length, beacon.width
-    return whole[0], whole[1], real[0], whole[2], real[1], real[2], real[3], real[4], real[5], real[6], real[7]
+    return whole, real
 
 
 @kernel
