@@ -11,8 +11,6 @@ from roadcast.agents.threat import CompiledDiagram, Diagram, RuleSystem
 from roadcast.agents.threat.evidence import NODES
 from roadcast.agents.threat.settings import road_rules
 
-PAPER_US = 13_500
-
 
 def microseconds_each(work: Callable[[], object], vehicles: int) -> float:
     """The median of several repeats, after one that compiles."""
@@ -48,14 +46,15 @@ def main(vehicles: int) -> None:
     compiled = CompiledDiagram(road, NODES, ["threat", *rules.nodes])
     belief = compiled.step(evidence).belief
 
-    print(f"{vehicles:,} vehicles, CPU time for each")
+    sort_us = microseconds_each(lambda: np.argsort(evidence["grip"][:, 0], kind="stable"), vehicles)
+    print(f"{vehicles:,} vehicles: CPU time for each, and as a multiple of sorting one number for each")
     for name, work in {
         "CLoAS, with cases and hysteresis": lambda: hysteresis.settle(cloas.decide(situation), level, state, 0.0),
         "influence diagram, one filtering step": lambda: compiled.step(evidence, belief).action,
         "rules, with their filtering step": lambda: rules.decide(compiled.step(evidence, belief).posteriors),
     }.items():
         each = microseconds_each(work, vehicles)
-        print(f"{name:<40}{each:8.2f} us   1/{PAPER_US / each:,.0f} of the CLoAS paper's 13.5 ms")
+        print(f"{name:<40}{each:8.2f} us {each / sort_us:6.1f}x")
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ def window_of_reports(watch, window, start_m, rng, blinded):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vehicles", type=int, default=40_000)
-    parser.add_argument("--windows", type=int, default=100)
+    parser.add_argument("--windows", type=int, default=60)
     options = parser.parse_args()
     watch, rng = make_watch(), np.random.default_rng(0)
     watch.compile()

@@ -111,6 +111,12 @@ def _find_header(text: str, columns: Mapping[str, CsvColumn], path: Path) -> tup
     if not candidates:
         raise InputError(f"{path} is empty")
 
+    # Spaces are no separator in a line such as `time, speed (km/h)`, even if splitting at them names more columns.
+    split = {line for separator, line, row in candidates if separator != " " and row[1:] and _match(row, columns)}
+    candidates = [
+        (separator, line, row) for separator, line, row in candidates if separator != " " or line not in split
+    ]
+
     def merit(candidate: tuple[str, int, list[str]]) -> tuple[int, bool]:
         separator, _, row = candidate
         return len(_match(row, columns)), separator != " " and len(row) > 1

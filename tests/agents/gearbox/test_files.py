@@ -16,6 +16,7 @@ from roadcast.experiments.studies import gearbox
     [
         "cycSecs,cycMps\n0,0\n10,25\n",
         "Test 7\n\nTime (s);Speed (km/h)\n5;0,0\n\n15;90,0\n",
+        "time, speed (km/h), grade\n0, 0, 0\n10, 90, 0\n",
         "t\tv_kph\n0\t0\n10\t90\n",
     ],
 )
