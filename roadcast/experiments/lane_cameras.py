@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from roadcast.base.arrays import Rows
 from roadcast.base.settings import Positive, Settings, Share
-from roadcast.cosim.clock import to_ms
+from roadcast.cosim.carla.settings import Camera as CarlaCamera
 from roadcast.cosim.recorder import TIME, VEHICLE, Column
 from roadcast.cosim.world import World
 from roadcast.maps.lanes import LaneMap
 from roadcast.sensing.lanes.camera import Camera
+from roadcast.sensing.lanes.frames import LEAST_SIDE_PX
 from roadcast.sensing.lanes.render import Conditions, Viewpoint, render
 from roadcast.sensing.lanes.tracker import MOST_LANES, LaneTracker, TrackerSettings
 from roadcast.v2x.behaviour import Context, Service
@@ -27,7 +28,7 @@ class LaneCameraSettings(Settings):
     """Lane tracking in automated vehicles. The defaults are our assumptions."""
 
     share: Share = 0.0
-    """The share of automated vehicles that track their lane. Each frame takes about 2 ms."""
+    """The share of automated vehicles that track their lane."""
     period_s: Positive = 0.5
     """The time between a vehicle's frames."""
     width_px: Annotated[int, Field(ge=160, le=3840)] = 320
@@ -81,8 +82,7 @@ class LaneCameras(Service):
 
     def step(self, sim: Context) -> None:
         fleet, clock = sim.fleet, sim.clock
-        period = max(to_ms(self._settings.period_s) // clock.step_ms, 1)
-        due = fleet["has_lane_camera"] & (fleet.serial % period == clock.tick % period)
+        due = fleet["has_lane_camera"] & clock.turns(fleet.serial, self._settings.period_s)
         rows = np.flatnonzero(due & fleet.on_road & (fleet.edge >= 0))
         if not len(rows):
             return
@@ -105,9 +105,11 @@ class LaneCameras(Service):
     def _look(self, sim: Context, row: int, along_m: float, true_offset_m: float, true_lane: int) -> None:
         fleet, now, settings, camera = sim.fleet, sim.clock.now, self._settings, _CAMERA
         road, share = self._map.carriageways[fleet.edge[row]], self._world.sensor_share[row]
-        if "camera" in fleet and (frame := fleet["camera"][row]) is not None:
-            lens = {"field_of_view_deg": fleet["camera_fov_deg"][row], "height_m": fleet["camera_height_m"][row]}
-            camera = Camera(pitch_deg=0.0, **lens)
+        mounted, ahead_m, left_m = fleet["camera_settings"][row] if "camera_settings" in fleet else None, 0.0, 0.0
+        if mounted and (usable := _as_lane_camera(mounted)):
+            if (frame := fleet["camera"][row]) is None:  # none has come yet, or this one was dropped
+                return
+            camera, ahead_m, left_m = usable, mounted.forward_m, mounted.left_m
         else:
             view = Viewpoint(fleet.x[row], fleet.y[row], fleet.heading[row], 0.0, along_m)
             frame = render(
@@ -125,9 +127,20 @@ class LaneCameras(Service):
             time_s=now,
             vehicle=fleet.ids[row],
             confidence=found.confidence,
-            offset_m=found.offset_m,
+            offset_m=found.offset_m - left_m - ahead_m * found.heading,
             true_offset_m=true_offset_m,
             lane=found.lane,
             true_lane=true_lane,
             sensor_share=share,
         )
+
+
+def _as_lane_camera(mounted: CarlaCamera) -> Camera | None:
+    """None for one that does not look ahead, or is beyond what the tracker takes."""
+    if mounted.yaw_deg % 360 or min(mounted.width, mounted.height) < LEAST_SIDE_PX:
+        return None
+    try:
+        height_m = _CAMERA.height_m if mounted.up_m is None else mounted.up_m
+        return Camera(field_of_view_deg=mounted.fov_deg, height_m=height_m, pitch_deg=-mounted.pitch_deg)
+    except ValidationError:
+        return None

@@ -94,8 +94,8 @@ class Rigs:
         self._unused = dict(enumerate(rigs))
         for column in _COLUMNS.values():
             fleet.add_column(column, object, None)
-        fleet.add_column("camera_fov_deg", np.float64, np.nan)
-        fleet.add_column("camera_height_m", np.float64, np.nan)
+        # The settings of a station's camera, with its place on the body filled in once the body is known.
+        fleet.add_column("camera_settings", object, None)
 
     def hand_out(self, order: Order) -> None:
         """Take the sensors from those who have left, and give them to those who have entered."""
@@ -108,6 +108,7 @@ class Rigs:
                 if self._names(rig, row) and sum(other.rig is rig for other in self.carriers.values()) < rig.most:
                     serial = int(fleet.serial[row])
                     self.carriers[serial] = Carrier(row, serial, rig)
+                    fleet["camera_settings"][row] = rig.camera
                     self._journal.note("sensors_given", fleet.ids[row], ", ".join(rig.sensors))
                     self._unused.pop(number, None)
                     break
@@ -122,6 +123,10 @@ class Rigs:
                 order.unmount += [(serial, name) for name in carrier.mounted]
                 carrier.parent, carrier.mounted = parent, set()
                 carrier.body = self._model_of(carrier.row) if parent else carrier.body
+                if camera := carrier.rig.camera:
+                    forward_m, up_m = place_of(camera, carrier.body)
+                    placed = camera.model_copy(update={"forward_m": forward_m, "up_m": up_m})
+                    fleet["camera_settings"][carrier.row] = placed
             for name, sensor in carrier.rig.sensors.items():
                 if parent is not None and name not in carrier.mounted and not (fixed and name in _ONLY_ON_VEHICLES):
                     attributes = attributes_of(sensor, self._clock.dt)
@@ -195,15 +200,10 @@ class Rigs:
             for actor in np.unique(reading.values["actor"]).tolist():
                 struck = fleet.names(np.flatnonzero(fleet["carla_actor"] == actor)) if actor else []
                 self._journal.note("impact", fleet.ids[row], struck[0] if struck else "scenery")
-        elif isinstance(sensor, Camera):
-            fleet["camera_fov_deg"][row], fleet["camera_height_m"][row] = (
-                sensor.fov_deg,
-                place_of(sensor, carrier.body)[1],
-            )
-            if sensor.record:
-                from PIL import Image
+        elif isinstance(sensor, Camera) and sensor.record:
+            from PIL import Image
 
-                # An id is the user's text, and must not lead out of the folder.
-                folder = self._folder / "camera" / quote(fleet.ids[row], safe="").replace("..", "%2E%2E")
-                folder.mkdir(parents=True, exist_ok=True)
-                Image.fromarray(reading.values).save(folder / f"{self._clock.tick:07}.png", compress_level=1)
+            # An id is the user's text, and must not lead out of the folder.
+            folder = self._folder / "camera" / quote(fleet.ids[row], safe="").replace("..", "%2E%2E")
+            folder.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(reading.values).save(folder / f"{self._clock.tick:07}.png", compress_level=1)

@@ -91,8 +91,11 @@ def camera(sensor, boxes, world):
     width, height = (int(sensor.attributes[f"image_size_{axis}"]) for axis in "xy")
     fov = float(sensor.attributes["fov"])
     rays, reach, struck = boxes.cast(sensor, _pixels(width, height, fov), _SEEN_M)
-    spots = ((sensor.pose[0][:2] + rays[:, :2] * np.minimum(reach, _SEEN_M)[:, None]) * 8).astype(int) % 64
+    ground = sensor.pose[0][:2] + rays[:, :2] * np.minimum(reach, _SEEN_M)[:, None]
+    spots = (ground * 8).astype(int) % 64
     colours = np.where(np.isinf(reach)[:, None], (120, 160, 220), _ASPHALT[spots[:, 0], spots[:, 1], None])
+    for y in world.faults.markings:
+        colours[np.isfinite(reach) & (np.abs(ground[:, 1] - y) < 0.075)] = 230
     colours[struck >= 0] = (110, 20, 20)
 
     _, _, _, _, azimuth, altitude, fog = world.weather[:7]

@@ -38,6 +38,8 @@ class Faults:
     """The next so many spawns fail."""
     weather_fixed: bool = False
     sky_turned_deg: float = 0.0
+    markings: tuple = ()
+    """The y of each solid line that is painted along x."""
 
 
 class Refusal(Exception):
