@@ -1,6 +1,6 @@
 READY := .venv/.ready
 
-.PHONY: setup demo test check benchmarks
+.PHONY: setup demo test check check-install benchmarks
 
 setup: $(READY)
 
@@ -20,6 +20,9 @@ check: $(READY)
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+check-install: $(READY)
+	.venv/bin/python scripts/check_install.py
 
 benchmarks: $(READY)
 	bash benchmarks/all.sh
