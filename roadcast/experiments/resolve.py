@@ -6,6 +6,7 @@ from pathlib import Path
 from sumolib.miscutils import parseTime
 
 from roadcast.base.errors import InputError
+from roadcast.base.files import cache_folder
 from roadcast.cosim.clock import Clock, to_ms
 from roadcast.experiments.scenario import DEFAULT_DURATION_S, DEFAULT_STEP_S, Scenario
 from roadcast.infrastructure.settings import Metric, MonitorSettings
@@ -47,6 +48,10 @@ def resolve(scenario: Scenario) -> Resolved:
     step = scenario.step or _seconds(options, "step-length", _SUMO_STEP_S if calibrated else DEFAULT_STEP_S)
     begin, end = _seconds(options, "begin", 0.0), _seconds(options, "end", -1.0)
     duration = scenario.duration or (min(DEFAULT_DURATION_S, end - begin) if end > begin else DEFAULT_DURATION_S)
+    if scenario.sumo.args and has_generated_traffic(options):
+        own = _seconds(read_configuration(configuration), "begin", 0.0)
+        if begin != own:
+            raise InputError(f"the generated traffic begins at {own:g} s, so sumo.args cannot move SUMO's begin")
     if to_ms(step) < 1:
         raise InputError(f"SUMO's step-length must be at least 0.001 s, not {step:g}")
     if scenario.warmup >= duration:
@@ -63,6 +68,10 @@ def resolve(scenario: Scenario) -> Resolved:
         network,
         read_buildings(files_in(options.get("additional-files", "")), network),
     )
+
+
+def has_generated_traffic(options: dict[str, str]) -> bool:
+    return Path(options.get("route-files", "")).is_relative_to(cache_folder())
 
 
 def _monitor_of(scenario: Scenario) -> MonitorSettings:

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from roadcast.base.arrays import Floats
-from roadcast.base.files import cache_folder
-from roadcast.experiments.resolve import Resolved, resolve
+from roadcast.experiments.resolve import Resolved, has_generated_traffic, resolve
 from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.yaml_input import build_settings
 from roadcast.maps.area import to_compass
@@ -63,7 +62,6 @@ def starter_scenario(source: str, file: Path) -> str:
     """The text for `file`. `source` is what the key `map` takes, with a path relative to the current folder."""
     resolved = resolve(build_settings(Scenario, {"map": source}))
     network, duration = resolved.network, resolved.clock.duration_ms / 1000
-    generated = Path(resolved.options.get("route-files", "")).is_relative_to(cache_folder())
     edge = int(np.argmax(_use(resolved) * np.minimum(network.length, 500) * (network.car_lanes > 0)))
     x, y, heading = (float(column[0]) for column in network.pose([edge], [network.length[edge] / 2]))
     point = f"x: {x:.0f}, y: {y:.0f}"
@@ -78,7 +76,7 @@ def starter_scenario(source: str, file: Path) -> str:
         lane_km=network.length @ network.car_lanes / 1000,
         buildings=len(resolved.buildings),
         map=json.dumps(source, ensure_ascii=False),
-        demand=_DEMAND if generated else "",
+        demand=_DEMAND if has_generated_traffic(resolved.options) else "",
         duration=duration,
         start=duration * 0.5,
         end=duration * 0.9,

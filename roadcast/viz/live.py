@@ -5,11 +5,11 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 
 from roadcast.base.arrays import Floats
 from roadcast.base.errors import InputError
@@ -52,7 +52,7 @@ class Live(Source):
             model.sim.v2x.hazards.listeners.append(receptions.add)
             regions = folder / REGIONS_NAME
             self.scene = Scene(self.journal["scenery"], read_regions(regions) if regions.exists() else None)
-            self._stop_lines = _stop_lines(model)
+            self._signals = _signals(model)
             self._cleanup = cleanup.pop_all()
         clock = model.clock
         self.time_s, self.step_s = 0.0, clock.dt
@@ -121,16 +121,11 @@ class Live(Source):
         return [ShownEvent(event.settings, event.area.shape) for event in self.model.world.events]
 
     def signal_places(self) -> list[list[float]]:
-        return [place for lines in self._stop_lines.values() for place, _ in lines]
+        return [place for signal in self._signals.values() for place in signal.stop_lines]
 
     def signal_states(self) -> str:
-        shown = []
-        for signal, lines in self._stop_lines.items():
-            state = self.model.sumo.api.trafficlight.getRedYellowGreenState(signal)
-            for _, links in lines:
-                lights = {state[link] for link in links}
-                shown.append("r" if lights <= {"r", "u"} else "y" if lights <= {"r", "u", "y", "Y"} else "g")
-        return "".join(shown)
+        state_of = self.model.sumo.api.trafficlight.getRedYellowGreenState
+        return "".join([_lights(state_of(name), signal.links) for name, signal in self._signals.items()])
 
     def units_off(self) -> list[str]:
         fleet = self.model.fleet
@@ -195,8 +190,21 @@ class Live(Source):
         return [(number, event) for number, event in events if isinstance(event, UnitOutage)]
 
 
-def _stop_lines(model: Simulation) -> dict[str, list[tuple[list[float], list[int]]]]:
-    """For each signal, the pose of each lane's end, with the numbers of the links that leave it."""
+class _Signal(NamedTuple):
+    stop_lines: list[list[float]]
+    """The pose of each lane's end."""
+    links: tuple[tuple[int, ...], ...]
+    """The numbers of the links that leave each."""
+
+
+@lru_cache(maxsize=1 << 16)
+def _lights(state: str, links: tuple[tuple[int, ...], ...]) -> str:
+    """A stop line shows the most permissive light among its links."""
+    lines = ({state[link] for link in own} for own in links)
+    return "".join("r" if lights <= {*"ru"} else "y" if lights <= {*"ruyY"} else "g" for lights in lines)
+
+
+def _signals(model: Simulation) -> dict[str, _Signal]:
     found, known = {}, set(model.sumo.api.trafficlight.getIDList())
     for signal in model.network.net.getTrafficLights():
         links: dict[Any, list[int]] = {}
@@ -204,10 +212,10 @@ def _stop_lines(model: Simulation) -> dict[str, list[tuple[list[float], list[int
             if lane.allows("passenger") and link >= 0:
                 links.setdefault(lane, []).append(link)
         if signal.getID() in known:
-            found[signal.getID()] = [(_end_of(lane), numbers) for lane, numbers in links.items()]
+            found[signal.getID()] = _Signal([*map(_end_of, links)], tuple(map(tuple, links.values())))
     return found
 
 
 def _end_of(lane: Any) -> list[float]:
-    (x0, y0), (x, y) = shapely.get_coordinates(shapely.LineString(lane.getShape()))[-2:].tolist()
+    (x0, y0), (x, y) = lane.getShape()[-2:]
     return [x, y, round(math.atan2(y - y0, x - x0), 2)]

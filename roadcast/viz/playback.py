@@ -99,7 +99,7 @@ class Playback(Source):
         self._events = list(map(ShownEvent, self.scenario.events, self.scene.shapes("event")))
         self._period_s = max(self.scenario.record.trajectory_period_s or 0, self.scenario.step or 0)
         self.step_s, self.end_s = 0.1, float(self._trajectories.times[-1])
-        self.seek(self.action_from_s)
+        self.seek(max(self.action_from_s, float(self._trajectories.times[0])))
 
     def seek(self, time_s: float) -> None:
         self.time_s = round(min(max(time_s, 0.0), self.end_s), 3)

@@ -1,12 +1,14 @@
 """Serves the app on loopback, and keeps the page from asking any other server for anything."""
 
 import contextlib
+import gc
 import os
 import socket
 import webbrowser
 from collections.abc import MutableMapping
 from typing import TYPE_CHECKING, Any
 
+from roadcast.base.collector import collection_paused
 from roadcast.base.errors import InputError, MissingExtra
 from roadcast.viz.subject import Subject
 from roadcast.viz.tab import Worker
@@ -61,6 +63,7 @@ def _listen(port: int | None) -> socket.socket:
         raise InputError(f"cannot serve on port {port}: {os.strerror(error.errno or 0)}") from None
 
 
+@collection_paused()
 def _application(subject: Subject, worker: Worker) -> "ASGIApp":
     from solara.server import settings, starlette
     from starlette.routing import Mount
@@ -68,6 +71,7 @@ def _application(subject: Subject, worker: Worker) -> "ASGIApp":
 
     from roadcast.viz import page
 
+    gc.freeze()  # all that is there by now stays as long as the server
     page.offer(subject, worker)
     # Solara's own route would fetch a file that it lacks from the internet.
     starlette.app.routes.insert(0, Mount("/_solara/cdn", StaticFiles(directory=settings.assets.proxy_cache_dir)))

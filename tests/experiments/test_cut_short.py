@@ -15,6 +15,7 @@ import pytest
 from roadcast import App, InputError, Result, run
 from roadcast.base.errors import AppError, SumoError
 from roadcast.experiments import interrupts, runner
+from roadcast.experiments.report.run import write_run_report
 from tests import roads
 
 QUIET = {"duration": 30, "radio__enabled": False, "monitor__enabled": False}
@@ -108,6 +109,8 @@ run(roads.scenario({str(road)!r}, **{QUIET}), out={str(tmp_path)!r}, progress=la
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 9
     assert assert_readable(tmp_path, "running", 4).summary["simulated_s"] == 4
+    write_run_report(Result(tmp_path))
+    assert "not complete (running). It had reached 4 s" in (tmp_path / "report.html").read_text()
 
 
 def test_checkpoints_change_no_table(road, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from roadcast import Scenario, Simulation, run
+from roadcast import InputError, Scenario, Simulation, run
 from roadcast.experiments.catalogue import built_in_scenarios
 from roadcast.experiments.reference import json_schema, settings_reference
 from roadcast.experiments.report.coverage import write_coverage
@@ -75,3 +75,8 @@ def test_markup_in_a_name_or_an_id_stays_text_in_a_runs_report(tmp_path):
     for tag in ("blink", "marquee"):
         assert f"&lt;{tag}&gt;" in page
         assert f"<{tag}" not in page
+
+
+def test_generated_traffic_is_not_cut_off_by_a_later_begin():
+    with pytest.raises(InputError, match="generated traffic begins at 0 s"):
+        run(Scenario(map="motorway", duration=5, sumo={"args": ["--begin", "100"]}))

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image, ImageColor
 
-from roadcast import InputError
+from roadcast import InputError, Scenario, run
 from roadcast.viz.animation import export_animation
 from roadcast.viz.looks import COLOURS, Mark
 from roadcast.viz.panels import vehicle_panel
@@ -90,3 +90,8 @@ def test_a_killed_runs_tables_play_as_folders_of_files(glare_run, tmp_path):
     killed, whole = Playback(path.parent), Playback(glare_run.folder)
     assert killed.end_s == whole.end_s
     assert np.array_equal(killed.users(), whole.users())
+
+
+def test_a_run_without_a_warm_up_opens_with_vehicles_on_the_map(road_file):
+    result = run(Scenario.load(road_file, {"duration": 5, "warmup": 0}))
+    assert len(Playback(result.folder).users())

@@ -27,8 +27,9 @@ def sections(result: Result) -> list[Section]:
         table = table[table["vehicle"].isin(stories)]
         for row in table.astype(object).where(table.notna(), None).to_dict("records"):
             stories[row["vehicle"]] += _TELLERS[name](row)
-    totals = [_takeovers(tables["takeovers"])] if len(tables.get("takeovers", ())) else []
-    if len(actions := tables.get("actions", pd.DataFrame())):
+    measured = {name: table[table["time_s"] >= result.scenario.warmup] for name, table in tables.items()}
+    totals = [_takeovers(measured["takeovers"])] if len(measured.get("takeovers", ())) else []
+    if len(actions := measured.get("actions", pd.DataFrame())):
         counts = actions.groupby("action").vehicle.agg(times="size", vehicles="nunique").reset_index()
         text = f"Changes of action, by the method `{result.scenario.decisions.threat.method}`."
         totals.append(Section("Threat assessment", text, table=counts))

@@ -93,7 +93,7 @@ def _safety_and_delay(result: Result) -> Iterator[Section]:
     speed.set(xlabel="time (s)", ylabel="mean speed (m/s)", ylim=(0, None))
     braking.hist(result.table("hard_brakings")["time_s"], bins=22, range=(0, scenario.duration or 1))
     braking.set(xlabel="time (s)", ylabel="hard brakings", ylim=(0, max(braking.get_ylim()[1], 1)))
-    measured = trips[~(trips["depart_s"] < scenario.warmup)]
+    measured = trips[~(trips["depart_s"] < scenario.warmup) | (trips["outcome"] == "unfinished")]
     delay.hist(measured["delay_s"] + measured["depart_delay_s"], bins=30)
     delay.set(xlabel="delay (s)", ylabel="trips")
     for axes in (speed, braking):

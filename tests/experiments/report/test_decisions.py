@@ -50,3 +50,10 @@ def test_the_timeline_needs_no_trajectories(tmp_path):
     road = roads.straight(tmp_path, roads.car())
     result = run(roads.scenario(road, duration=3, fleet__automated=1, record__trajectory_period_s=None))
     assert "it suits you best" in sections(result)[0].html
+
+
+def test_the_totals_leave_out_the_warm_up_as_the_metrics_do(tmp_path):
+    road = roads.straight(tmp_path, roads.car())
+    result = run(roads.scenario(road, duration=20, warmup=15, fleet__automated=1), apps=[OddReason])
+    assert (len(result.table("takeovers")), result.metrics["takeover_requests"]) == (1, 0)
+    assert "Take-overs" not in [section.title for section in sections(result)]
