@@ -4,13 +4,15 @@ import gc
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from roadcast.base.collector import collection_paused
 from roadcast.cli._shared import Out, Overrides, explained_interrupts, parse_overrides, show_metrics
-from roadcast.cosim.clock import Clock
+
+if TYPE_CHECKING:
+    from roadcast.cosim.clock import Clock
 
 
 def command(
@@ -40,7 +42,7 @@ def command(
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[Clock], None]]:
+def _progress_bar() -> Iterator[Callable[["Clock"], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
@@ -52,7 +54,7 @@ def _progress_bar() -> Iterator[Callable[[Clock], None]]:
         task = bar.add_task("starting", total=None)
         shown_at, shown_s = time.perf_counter(), 0.0
 
-        def show(clock: Clock) -> None:
+        def show(clock: "Clock") -> None:
             nonlocal shown_at, shown_s
             if (elapsed := time.perf_counter() - shown_at) > 0.5:
                 factor = (clock.now - shown_s) / elapsed
