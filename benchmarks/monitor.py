@@ -62,18 +62,21 @@ def alerts() -> None:
             if service.name in DECIDING:
                 service.step = lambda sim, step=service.step: spent.append(cpu_s(lambda: step(sim)))
 
-        def each_step_s(settling: int, steps: int) -> float:
-            for number in range(settling + steps):
-                if number == settling:
-                    spent.clear()
-                model.step()
-            return sum(spent) / steps
+        def each_step_s() -> float:
+            """The least of three spells of 5 s, since the first also loads kernels."""
+            spells = []
+            for _ in range(3):
+                spent.clear()
+                for _ in range(50):
+                    model.step()
+                spells.append(sum(spent) / 50)
+            return min(spells)
 
-        calm_s, everywhere = each_step_s(110, 100), Area(shapely.box(*model.network.bounds).buffer(50))
+        calm_s, everywhere = each_step_s(), Area(shapely.box(*model.network.bounds).buffer(50))
         for number, cause in enumerate((Cause.SENSORS_DEGRADED, Cause.SLOW_TRAFFIC, Cause.STOPPED_VEHICLE)):
             area = Area.circle(1000 + 400 * number, 1400, 150)
             model.sim.v2x.warn_from_server(Hazard(0, 1000 + number, cause, area, everywhere, model.clock.now, 60, 0.8))
-        show("a step's decisions under three alerts", each_step_s(30, 100), calm_s, "without")
+        show("a step's decisions under three alerts", each_step_s(), calm_s, "without")
 
 
 def command_s(*arguments: str | Path) -> float:
