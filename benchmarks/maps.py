@@ -5,19 +5,16 @@ import of the map and making of its traffic, into an empty cache. The report is 
 own. The public maps of other people are added when ROADCAST_REFERENCE_DATA names their folder.
 """
 
-import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
-from roadcast import Result, Scenario, run
-from roadcast.cosim.sumo.staging import Stage
+from _timing import ROADCAST, roadcast_run, sumo_alone, timed
+
+from roadcast import Scenario, run
 from roadcast.experiments.resolve import resolve
-from roadcast.maps.sumo_tools import tool_environment, tool_path
 
 MAPS: dict[str, dict[str, Any]] = {
     "12 km grid, few vehicles": {
@@ -33,29 +30,17 @@ REFERENCE_MAPS = {
     "Erlangen": "sumo/erlangen/erlangen.sumo.cfg",
     "Neukoelln, from .osm": "osm/berlin-neukoelln/berlin-neukoelln.osm",
 }
-ROADCAST = [sys.executable, "-m", "roadcast"]
+COLUMNS = ("first", "SUMO", "roadcast", "(set-up)", "report")
 
 
-def wall_s(*command: str | Path, environment: dict[str, str] | None = None) -> float:
+def measure(name: str, scenario: Scenario, out: Path) -> None:
     began = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
-    return time.perf_counter() - began
-
-
-def measure(name: str, settings: dict[str, Any], folder: Path) -> None:
-    (file := folder / "scenario.yaml").write_text(json.dumps(settings))
-    began = time.perf_counter()
-    resolved = resolve(Scenario.load(file))
-    first_s, clock = time.perf_counter() - began, resolved.clock
-    options = Stage(folder / "sumo").redirect(resolved.options)
-    options |= {"step-length": clock.dt, "end": (clock.begin_ms + clock.duration_ms) / 1000, "seed": 1}
-    arguments = [f"--{key}={value}" for key, value in (options | {"no-warnings": True, "no-step-log": True}).items()]
-    sumo_s = wall_s(tool_path("sumo"), *arguments, environment=tool_environment())
-    ours_s = wall_s(*ROADCAST, "run", file, "--no-report", "--out", folder / "run")
-    report_s, summary = wall_s(*ROADCAST, "report", folder / "run"), Result(folder / "run").summary
-    counts = f"{len(resolved.network.edge_ids):>8,}{summary['metrics']['vehicles_peak']:>10,}"
-    seconds = "".join(f"{value:>9.1f}" for value in (first_s, sumo_s, ours_s, summary["timing"]["setup_s"], report_s))
-    print(f"{name:<26}{counts}{seconds}{ours_s / sumo_s:>9.1f}x", flush=True)
+    edges = len(resolve(scenario).network.edge_ids)
+    first_s, sumo, ours = time.perf_counter() - began, sumo_alone(scenario), roadcast_run(scenario, out)
+    report = timed(*ROADCAST, "report", out)
+    seconds = (first_s, sumo.wall_s, ours.wall_s, ours.output["timing"]["setup_s"], report.wall_s)
+    counts = f"{edges:>8,}{ours.output['metrics']['vehicles_peak']:>10,}"
+    print(f"{name:<26}{counts}{''.join(f'{s:>9.1f}' for s in seconds)}{ours.wall_s / sumo.wall_s:>7.1f}x", flush=True)
 
 
 def main() -> None:
@@ -63,13 +48,12 @@ def main() -> None:
     if data := os.environ.get("ROADCAST_REFERENCE_DATA"):
         maps |= {name: {"map": str(Path(data, file).resolve())} for name, file in REFERENCE_MAPS.items()}
     run(Scenario.load("glare", {"duration": 70, "warmup": 0, "events": []}))  # fills the kernel cache
-    heads = "".join(f"{head:>9}" for head in ("first", "SUMO", "roadcast", "(set-up)", "report"))
-    print(f"{'seconds of wall time':<26}{'edges':>8}{'vehicles':>10}{heads}{'ratio':>10}")
-    with tempfile.TemporaryDirectory() as temporary:
-        os.environ["ROADCAST_CACHE"] = str(Path(temporary, "cache"))
+    heads = "".join(f"{head:>9}" for head in COLUMNS)
+    print(f"{'seconds of wall time':<26}{'edges':>8}{'vehicles':>10}{heads}{'ratio':>8}")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["ROADCAST_CACHE"] = str(Path(folder, "cache"))
         for number, (name, settings) in enumerate(maps.items()):
-            (folder := Path(temporary, str(number))).mkdir()
-            measure(name, settings, folder)
+            measure(name, Scenario(**settings), Path(folder, str(number)))
 
 
 if __name__ == "__main__":

@@ -5,10 +5,11 @@ are of the scenario `glare`, cut to its first step. The libraries are those that
 """
 
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
+from contextlib import chdir
+
+from _timing import timed
 
 REPEATS = 3
 ONE_STEP = {"duration": 0.1, "warmup": 0, "events": []}
@@ -25,10 +26,8 @@ COMMANDS = {
 
 
 def wall_s(arguments: list[str]) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        began = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL, cwd=folder)
-        return time.perf_counter() - began
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        return timed(sys.executable, *arguments).wall_s
 
 
 def main() -> None:

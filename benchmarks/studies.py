@@ -5,35 +5,26 @@ imports the same libraries and draws a page. A study that is the first to need a
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from _timing import ROADCAST, roadcast_run, timed
+
+from roadcast import Scenario
 from roadcast.experiments.catalogue import studies
-
-
-def wall_s(*arguments: str | Path) -> float:
-    began = time.perf_counter()
-    done = subprocess.run([sys.executable, "-m", "roadcast", *arguments], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return time.perf_counter() - began
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(studies()), metavar="STUDY")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the studies' folders here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         empty = Path(temporary, "empty")
-        wall_s("run", "fog", "--set=duration=0.1", "--set=warmup=0", "--set=events=[]", "--no-report", "--out", empty)
-        least_s = wall_s("report", empty)
+        roadcast_run(Scenario(map="motorway", duration=0.1), empty)
+        least_s = timed(*ROADCAST, "report", empty).wall_s
         print(f"{'an empty report':<18}{least_s:6.1f} s")
         for name in options.names:
-            seconds = wall_s("study", name, "--quick", "--out", Path(options.out or temporary, name))
+            seconds = timed(*ROADCAST, "study", name, "--quick", "--out", Path(temporary, name)).wall_s
             print(f"{name:<18}{seconds:6.1f} s {seconds / least_s:6.1f}x", flush=True)
 
 

@@ -2,13 +2,11 @@
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
+from _timing import ROADCAST, timed
 
 from roadcast import Result, Scenario, run
 
@@ -18,15 +16,14 @@ SCENARIO = {"map": {"kind": "grid", "size_m": 1600}, "demand": {"vehicles": 600}
 
 
 def sweep(folder: Path, jobs: int) -> tuple[float, pd.DataFrame]:
-    out, began = folder / f"jobs{jobs}", time.perf_counter()
-    command = ["sweep", str(folder / "sweep.yaml"), "--jobs", str(jobs), "--out", str(out)]
-    subprocess.run([sys.executable, "-m", "roadcast", *command], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - began, pd.read_csv(out / "runs.csv")
+    out = folder / f"jobs{jobs}"
+    cost = timed(*ROADCAST, "sweep", folder / "sweep.yaml", "--jobs", str(jobs), "--out", out)
+    return cost.wall_s, pd.read_csv(out / "runs.csv")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--run-seconds", type=float, default=22, help="the wall time that each run should take")
+    parser.add_argument("--run-seconds", type=float, default=15, help="the wall time that each run should take")
     wanted_s = parser.parse_args().run_seconds
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
