@@ -22,6 +22,7 @@ try:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
     from sklearn.utils.class_weight import compute_sample_weight
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
     from xgboost import XGBClassifier
 except ImportError as error:
     raise MissingExtra("learn", error) from None
@@ -64,7 +65,8 @@ def table_rows(train: Samples, validation: Samples, seed: int) -> Iterator[tuple
     def scaled(model: Any, data: Samples, costs: bool) -> Predictor:
         pipeline = make_pipeline(StandardScaler(), model)
         weights = {f"{pipeline.steps[-1][0]}__sample_weight": data.costs} if costs else {}
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        # With matrices this small, further threads only wait for each other.
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             pipeline.fit(*data, **weights)
         return lambda log: pipeline.predict(log[:, :FEATURES]) - 1
 
