@@ -29,6 +29,7 @@ _ROAD_USERS = {
 """For CARLA's semantic tags: our kind, and our assumption of a usual length and width."""
 _BY_TAG = np.array([_ROAD_USERS.get(tag, (FIXED, 0.0, 0.0)) for tag in range(256)])
 _ROADSIDE_TAGS = (6, 7, 8, 9)  # poles, traffic lights, signs and vegetation
+_OF_INTEREST = (_BY_TAG[:, 0] != FIXED) | np.isin(np.arange(256), _ROADSIDE_TAGS)
 _LOWEST_M, _HIGHEST_M = 0.3, 4.5  # what unlabelled points must be above the road
 _LARGEST_M = 20.0
 _OWN_BODY_MARGIN_M = 0.1
@@ -51,7 +52,7 @@ class Objects(NamedTuple):
 def find_objects(name: str, reading: Reading, sensor: Sensor, body: Model) -> Objects:
     values, (forward_m, up_m) = reading.values, place_of(sensor, body)
     if name == "semantic_lidar":
-        values = values[(_BY_TAG[values["tag"] % 256, 0] != FIXED) | np.isin(values["tag"], _ROADSIDE_TAGS)]
+        values = values.compress(_OF_INTEREST.take(values["tag"], mode="clip"))
     if name == "radar":
         level, azimuth = values["depth"] * np.cos(values["altitude"]), values["azimuth"]
         columns = [level * np.cos(azimuth), level * np.sin(azimuth), values["depth"] * np.sin(values["altitude"])]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import uniform_filter
 
 from roadcast.cosim.carla.settings import CarlaSettings
 from roadcast.sensing.fine_detail import detail_map, detail_towards, share_with_detail
@@ -14,6 +15,14 @@ def share(frame):
 
 def test_a_smooth_gradient_has_no_fine_detail():
     assert share(np.broadcast_to(np.linspace(0, 255, 333)[None, :, None], (101, 333, 3))) == 0
+
+
+@pytest.mark.parametrize("shrink", [1, 3])
+def test_detail_is_what_a_blur_removes_in_each_tile_also_at_the_rim(shrink):
+    frame = np.random.default_rng(0).integers(0, 256, (21 * shrink, 317 * shrink, 3), np.uint8)
+    grey = (frame @ [0.299, 0.587, 0.114]).reshape(21, shrink, 317, shrink).mean(axis=(1, 3))
+    removed = np.pad(grey - uniform_filter(grey, 3), ((0, 3), (0, 3)), constant_values=np.nan)
+    assert detail_map(frame) == pytest.approx(np.sqrt(np.nanmean(removed.reshape(3, 8, 40, 8) ** 2, axis=(1, 3))))
 
 
 def test_detail_is_found_where_the_camera_shows_a_point():

@@ -38,7 +38,7 @@ def judge_log(cluster: Cluster, watch: Watch, log: Path) -> Verdicts:
     with _job(cluster, watch, {"log": str(log.resolve())}) as (process, folder):
         if process.wait():
             raise _failure(folder)
-        with (folder / "verdicts.jsonl").open() as records:
+        with (folder / "verdicts.jsonl").open(encoding="utf-8") as records:
             verdicts = np.concatenate([np.empty(0, VERDICT), *filter(len, map(_verdicts_in, records))])
     return np.sort(verdicts, order=["window", "region", "metric"])
 

@@ -116,7 +116,10 @@ def main(folder: Path) -> None:
         verdicts.union(replies).sink_to(sink)
         flink.execute("roadcast")
     else:
-        with (folder / "verdicts.jsonl").open("w") as file, verdicts.execute_and_collect("roadcast") as results:
+        with (
+            (folder / "verdicts.jsonl").open("w", encoding="utf-8") as file,
+            verdicts.execute_and_collect("roadcast") as results,
+        ):
             file.writelines(f"{record}\n" for record in results)
 
 

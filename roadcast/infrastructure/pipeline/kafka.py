@@ -1,11 +1,12 @@
 """The pipeline's two Kafka topics: reports towards the Flink job, and verdicts back."""
 
-import json
 import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+from pydantic_core import from_json
 
 from roadcast.infrastructure.pipeline import ServiceError, require_extra
 from roadcast.infrastructure.pipeline.kafka_access import client_properties, topic_names
@@ -95,7 +96,7 @@ class Topics:
                 continue
             self._positions[message.topic()][message.partition()] = message.offset() + 1
             try:
-                record = json.loads(message.value())
+                record = from_json(message.value())
                 usable = record["format"] == FORMAT and "kind" in record and "run" in record
             except (ValueError, LookupError, TypeError):
                 usable = False

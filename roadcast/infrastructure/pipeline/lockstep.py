@@ -15,6 +15,7 @@ from roadcast.infrastructure.pipeline.rows import encode, from_rows, to_rows
 from roadcast.v2x.reports import Reports
 
 _REPEAT_S = 1.0
+_BYTES_A_SECOND = 10e6  # a large batch gets longer, or its repeats would queue behind it
 
 
 class RemoteMonitor:
@@ -35,9 +36,10 @@ class RemoteMonitor:
         self._sequence += 1
         batch = encode(sequence=self._sequence, clock_s=clock_s, digest=self._digest, reports=to_rows(reports))
         deadline = time.monotonic() + self._settings.timeout_s
+        patience_s = _REPEAT_S + len(batch) / _BYTES_A_SECOND
         while time.monotonic() < deadline:
             self._connection.publish(f"{self._topic}/batch", batch)
-            if (verdicts := self._await_answer(min(time.monotonic() + _REPEAT_S, deadline))) is not None:
+            if (verdicts := self._await_answer(min(time.monotonic() + patience_s, deadline))) is not None:
                 return verdicts
         where, waited = self._connection.url, f"{self._settings.timeout_s:g} s (monitor.timeout_s)"
         if not self._connection.connected:

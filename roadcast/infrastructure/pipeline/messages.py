@@ -1,13 +1,12 @@
 """The public MQTT messages: what vehicles and simulators may send, and the alerts that they get."""
 
-import math
 from dataclasses import asdict
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
 import shapely
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, create_model, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, create_model, with_config
 from shapely.geometry import mapping
 from shapely.geometry.base import BaseGeometry
 
@@ -32,42 +31,47 @@ class Malformed(ValueError):
     """The message breaks the schema. The text says where."""
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+def _optional(kind: Any, default: Any = None) -> Any:
+    return Annotated[kind | None if default is None else kind, Field(default=default)]
 
 
-class _Report(_Strict):
-    time_s: _Seconds
-    received_s: _Seconds | None = None
-    vehicle: Annotated[StrictInt, Field(ge=0, lt=2**64)] | Annotated[str, Field(min_length=1, max_length=200)]
-    x: _Metres | None = None
-    y: _Metres | None = None
-    lon: Annotated[float, Field(ge=-180, le=180)] | None = None
-    lat: Annotated[float, Field(ge=-90, le=90)] | None = None
-    heading_deg: Annotated[float, Field(ge=-360, le=360)]
-    speed: Annotated[float, Field(ge=0, le=1000)]
-    objects: Annotated[float, Field(ge=0, le=1e6)] | None = None
-    level: _Level = 0
-    top_level: _Level | None = None
-    sensor_class: Annotated[int, Field(ge=0, lt=SENSOR_CLASSES)] | None = None
-    warned: bool = False
-    slowed: bool = False
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if (self.x is None or self.y is None) and (self.lon is None or self.lat is None):
-            raise ValueError("it needs x and y, or lon and lat")
-        if self.top_level is None:
-            self.top_level = self.level
-        if self.sensor_class is None:
-            self.sensor_class = int(self.objects is not None)
-        if isinstance(self.vehicle, str):
-            self.vehicle = int(key_of(self.vehicle))
-        return self
+_STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
+_REPORT = {
+    "time_s": _Seconds,
+    "received_s": _optional(_Seconds),
+    "vehicle": Annotated[StrictInt, Field(ge=0, lt=2**64)] | Annotated[str, Field(min_length=1, max_length=200)],
+    "x": _optional(_Metres),
+    "y": _optional(_Metres),
+    "lon": _optional(Annotated[float, Field(ge=-180, le=180)]),
+    "lat": _optional(Annotated[float, Field(ge=-90, le=90)]),
+    "heading_deg": Annotated[float, Field(ge=-360, le=360)],
+    "speed": Annotated[float, Field(ge=0, le=1000)],
+    "objects": _optional(Annotated[float, Field(ge=0, le=1e6)]),
+    "level": _optional(_Level, 0),
+    "top_level": _optional(_Level),
+    "sensor_class": _optional(Annotated[int, Field(ge=0, lt=SENSOR_CLASSES)]),
+    "warned": _optional(bool, False),
+    "slowed": _optional(bool, False),
+}
+"""A report is checked as a plain dictionary, which takes far less time than a model."""
+_OWN_VALUE = _optional(Annotated[float, Field(ge=-3.4e38, le=3.4e38)])
 
 
-class Envelope(_Strict):
+def _complete(number: int, report: dict[str, Any]) -> None:
+    if (report["x"] is None or report["y"] is None) and (report["lon"] is None or report["lat"] is None):
+        raise Malformed(f"reports.{number}: it needs x and y, or lon and lat")
+    if report["top_level"] is None:
+        report["top_level"] = report["level"]
+    if report["sensor_class"] is None:
+        report["sensor_class"] = int(report["objects"] is not None)
+    if isinstance(report["vehicle"], str):
+        report["vehicle"] = int(key_of(report["vehicle"]))
+
+
+class Envelope(BaseModel):
     """Reports from a vehicle."""
+
+    model_config = _STRICT
 
     format: Literal[1]
     reports: list[Any]
@@ -85,11 +89,8 @@ class Batch(Envelope):
 class Schema:
     def __init__(self, watch: Watch, network: Network) -> None:
         self._watch, self._network = watch, network
-        own_value = Annotated[float, Field(ge=-3.4e38, le=3.4e38)] | None
-        # Aliases, as a user's metric may bear the name of a method of pydantic's.
-        self._own = {f"own_{name}": name for name in watch.settings.detector.own_values}
-        own: dict[str, Any] = {field: (own_value, Field(None, alias=name)) for field, name in self._own.items()}
-        report = create_model("Report", __base__=_Report, **own)
+        fields = _REPORT | dict.fromkeys(watch.settings.detector.own_values, _OWN_VALUE)
+        report = with_config(_STRICT)(TypedDict("Report", fields))  # type: ignore[operator]
         reports = (list[report], Field(fail_fast=True))  # type: ignore[valid-type]
         self._models = {base: create_model(base.__name__, __base__=base, reports=reports) for base in (Envelope, Batch)}
         self._places = cache(self._place_of)
@@ -103,9 +104,9 @@ class Schema:
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             raise Malformed(": ".join(filter(None, (".".join(map(str, first["loc"]))[:200], first["msg"])))) from None
-        rows = [vars(report) for report in message.reports]
-        for row in rows:
-            row.update({name: row[field] for field, name in self._own.items()})
+        rows = message.reports
+        for number, row in enumerate(rows):
+            _complete(number, row)
         reports = from_rows(rows, self._watch.report_type)
         if len(in_degrees := np.flatnonzero(np.isnan(reports["x"] + reports["y"]))):
             try:
@@ -118,8 +119,7 @@ class Schema:
         return message, reports
 
     def alert(self, alert: Alert) -> dict[str, Any]:
-        fields = {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in asdict(alert).items()}
-        return fields | self._places(alert.region)
+        return asdict(alert) | self._places(alert.region)
 
     def _place_of(self, region: int) -> dict[str, Any]:
         area = self._watch.regions.areas[region]

@@ -18,7 +18,7 @@ from roadcast.infrastructure.monitor import Watch
 from roadcast.infrastructure.pipeline import ServiceError
 from roadcast.infrastructure.pipeline.messages import Schema
 from roadcast.infrastructure.pipeline.mqtt import LOOPBACK, tls_context
-from roadcast.infrastructure.pipeline.rows import FORMAT, to_rows
+from roadcast.infrastructure.pipeline.rows import FORMAT, as_json, to_rows
 from roadcast.maps.network import Network
 from roadcast.v2x.reports import Reports
 
@@ -83,7 +83,7 @@ class SearchIndex:
     def flush(self) -> None:
         for part in batched(self._waiting, _DOCUMENTS_PER_REQUEST):
             lines = (
-                json.dumps(line)
+                as_json(line)
                 for index, name, document in part
                 for line in ({"index": {"_index": f"{self._watch.settings.topic}-{index}", "_id": name}}, document)
             )

@@ -3,11 +3,11 @@
 A record's `at_ms` is its timestamp in Kafka, from which Flink's source makes the watermarks.
 """
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic_core import from_json
 
 from roadcast.infrastructure.detection.detector import Detector
 from roadcast.infrastructure.monitor import Watch
@@ -57,7 +57,7 @@ class Splitter:
 
     def split(self, text: str) -> list[Share]:
         try:
-            return list(self._shares(json.loads(text)))
+            return list(self._shares(from_json(text)))
         except (ValueError, LookupError, TypeError, OverflowError):
             self.malformed += 1
             return []
