@@ -3,12 +3,12 @@
 The server is the tests' stand-in, whose own time is left out. SUMO's step in the same run is the yardstick.
 """
 
-import argparse
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+import psutil
 from city import city
 
 from roadcast.experiments.simulation import Simulation
@@ -16,7 +16,7 @@ from roadcast.experiments.simulation import Simulation
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.cosim.carla.standin import StandIn
 
-SETTLING_STEPS = 50
+SETTLING_STEPS = 20
 
 
 class Timed:
@@ -29,39 +29,28 @@ class Timed:
         self.seconds += time.process_time() - began
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--vehicles", type=int, default=500)
-    parser.add_argument("--steps", type=int, default=300)
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    options = parser.parse_args()
+def measure(name: str, vehicles: int, steps: int, *overrides: str) -> None:
     with StandIn() as server:
         carla = [f"carla.host={server.host}", f"carla.port={server.port}", "carla.world=generate", "carla.timeout_s=60"]
         carla.append("radio.enabled=false")  # its thread would count as ours
-        seconds = (SETTLING_STEPS + options.steps) / 10
-        with Simulation(city(options.vehicles, seconds, False, carla + options.set)) as model:
+        with Simulation(city(vehicles, (SETTLING_STEPS + steps) / 10, False, [*carla, *overrides])) as model:
             for _ in range(SETTLING_STEPS):
                 model.step()
-            bridge, mirrored = model.services[-1].bridge, 0
+            process = psutil.Process(model.services[-1].bridge.link.process.pid)
             model.phases = phases = [Timed(phase) for phase in model.phases]
-            worker = -bridge.link.call("processor_time")
-            for _ in range(options.steps):
+            worker = -sum(process.cpu_times()[:2])
+            for _ in range(steps):
                 model.step()
-                mirrored += (model.fleet["carla_actor"] > 0).sum()
-            worker += bridge.link.call("processor_time")
-    spent = {timed.phase.__qualname__: timed.seconds for timed in phases}
-    ours = spent["Bridge.exchange"] + spent["Bridge.send"]
-    print(f"{'vehicles mirrored':<24}{mirrored / options.steps:>7.0f}")
-    for name, total in (
-        ("the run's process", ours),
-        ("the worker", worker),
-        ("our side together", ours + worker),
-        ("all sensing", spent["CarlaPerception.update"]),
-        ("SUMO's step", spent["Coupler.advance"]),
-    ):
-        print(f"{name:<24}{1000 * total / options.steps:>7.2f} ms a step")
-    print(f"{'our side / SUMO':<24}{(ours + worker) / spent['Coupler.advance']:>7.2f} x")
+            worker += sum(process.cpu_times()[:2])
+    spent = {timed.phase.__qualname__: 1000 * timed.seconds / steps for timed in phases}
+    bridge = spent["Bridge.exchange"] + spent["Bridge.send"] + 1000 * worker / steps
+    sensing, sumo = spent["CarlaPerception.update"], spent["Coupler.advance"]
+    figures = f"bridge {bridge:.2f} ({bridge / sumo:.1f}x SUMO), all sensing {sensing:.2f}, SUMO {sumo:.2f}"
+    print(f"{name}, ms a step: {figures}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    measure("50 vehicles", 50, 300)
+    measure("500 vehicles", 500, 200)
+    rig = "{vehicles: '*', most: 2, camera: true, semantic_lidar: true}"
+    measure("50 vehicles, two with a 640x360 camera and a semantic lidar", 50, 40, f"carla.sensors=[{rig}]")

@@ -20,6 +20,7 @@ from roadcast.cosim.carla.rigs import BLUEPRINTS, attributes_of
 from roadcast.cosim.carla.settings import Camera, CarlaSettings, Lidar, Radar, Sensor
 from roadcast.cosim.carla.sky import weather_of
 from roadcast.cosim.events import Glare
+from roadcast.maps.area import to_compass
 from roadcast.maps.network import Network
 from roadcast.maps.sources import prepare_roads
 
@@ -104,7 +105,7 @@ class _Trial:
 
     def glare(self) -> str:
         """A low sun should be brightest in the camera that faces it, and take detail from that camera's frames."""
-        sun = Glare(sun_azimuth_deg=(90 - math.degrees(self._heading)) % 360, strength=1)
+        sun = Glare(sun_azimuth_deg=float(to_compass(self._heading)), strength=1)
         clear, dazzled = (
             [readings[-1].values for readings in self._readings("camera", _LOOKS, Order(weather=weather))]
             for weather in ({}, weather_of(sun, 0.0))

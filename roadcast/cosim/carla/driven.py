@@ -7,7 +7,6 @@ import re
 import socket
 from collections import Counter
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -17,12 +16,12 @@ from roadcast.cosim.arbiter import GENTLE_BRAKING, Arbiter, Command, Stop
 from roadcast.cosim.carla.frame import Frame
 from roadcast.cosim.carla.journal import Journal
 from roadcast.cosim.carla.orders import CarlaError, Model, Motion, Order, Outcome
-from roadcast.cosim.carla.settings import DrivenSettings
+from roadcast.cosim.carla.settings import DrivenSettings, matches
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet
 from roadcast.cosim.sumo.connection import Connection
 from roadcast.cosim.sumo.coupler import Coupler
-from roadcast.maps.area import angle_between
+from roadcast.maps.area import angle_between, to_compass
 from roadcast.maps.network import Network
 
 _LONGEST_STEP_S = 0.1  # CARLA's limit for sound physics
@@ -118,7 +117,7 @@ class Driven:
 
     def take(self, outcome: Outcome) -> None:
         for actor, (role, model) in outcome.newcomers.items():
-            if any(fnmatchcase(role, pattern) for pattern in self._settings.roles):
+            if matches(role, *self._settings.roles):
                 self._vehicles[actor] = _Vehicle(self._name(role), model, outcome.others[actor])
                 self._journal.note("joined", self._vehicles[actor].name, model.blueprint)
         if self._vehicles and self._clock.dt > _LONGEST_STEP_S:
@@ -148,7 +147,7 @@ class Driven:
                 continue
             if vehicle.row is not None and self._clock.every(1.0):
                 self._guess_route(vehicle.name, vehicle.row)
-            api.vehicle.moveToXY(vehicle.name, "", -1, x, y, (90 - math.degrees(heading)) % 360, _ANYWHERE)
+            api.vehicle.moveToXY(vehicle.name, "", -1, x, y, float(to_compass(heading)), _ANYWHERE)
             api.vehicle.setSpeed(vehicle.name, vehicle.speed)
             if self._socket and vehicle.row is not None and not self._passive:
                 message = json.dumps(

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,7 +14,7 @@ from roadcast.cosim.carla.doubles import MOST_TRIES
 from roadcast.cosim.carla.frame import Frame
 from roadcast.cosim.carla.journal import Journal
 from roadcast.cosim.carla.orders import CarlaError, Model, Mount, Order, Outcome, Pose, Reading, SensorKey
-from roadcast.cosim.carla.settings import SENSOR_NAMES, Camera, Lidar, Radar, Rig, Sensor
+from roadcast.cosim.carla.settings import SENSOR_NAMES, Camera, Lidar, Radar, Rig, Sensor, matches
 from roadcast.cosim.carla.terrain import Terrain
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet, Kind
@@ -163,7 +162,7 @@ class Rigs:
             patterns = rig.vehicles
         else:
             return False
-        return any(fleet.ids[row] == pattern or fnmatchcase(fleet.ids[row], pattern) for pattern in patterns)
+        return matches(fleet.ids[row], *patterns)
 
     def _pose(self, carrier: Carrier, sensor: Sensor) -> Pose:
         body, (forward, up) = carrier.body, place_of(sensor, carrier.body)

@@ -1,5 +1,6 @@
 """The scenario key `carla`. Defaults that name no source are our assumptions."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -16,6 +17,11 @@ Patterns = Annotated[
 _Seconds = Annotated[float, Field(gt=0, le=3600)]
 _Range = Annotated[float, Field(gt=0, le=1000)]
 _Angle = Annotated[float, Field(ge=-90, le=90)]
+
+
+def matches(name: str, *patterns: str) -> bool:
+    """An id such as `bus[1]` also matches itself, though as a pattern it would not."""
+    return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
 
 
 class Sensor(Settings):

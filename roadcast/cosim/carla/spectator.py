@@ -2,13 +2,12 @@
 
 import math
 import time
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from roadcast.cosim.carla.frame import Frame
 from roadcast.cosim.carla.orders import Order
-from roadcast.cosim.carla.settings import ViewSettings
+from roadcast.cosim.carla.settings import ViewSettings, matches
 from roadcast.cosim.carla.terrain import Terrain
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet, Kind
@@ -31,9 +30,9 @@ class Spectator:
         # Only newcomers can match, unless the last one has just left.
         rows = fleet.entered if self.row is None else np.arange(fleet.capacity)
         rows = rows[fleet.alive[rows] & (fleet.kind[rows] == Kind.MOTOR_VEHICLE)]
-        matches = [row for row in rows.tolist() if fleet.ids[row] == pattern or fnmatchcase(fleet.ids[row], pattern)]
+        named = [row for row in rows.tolist() if matches(fleet.ids[row], pattern)]
         # The newest has most of its trip ahead.
-        self.row = max(matches, key=lambda row: fleet.serial[row], default=None)
+        self.row = max(named, key=lambda row: fleet.serial[row], default=None)
         self._serial = -1 if self.row is None else fleet.serial[self.row]
 
     def fill(self, order: Order) -> None:

@@ -76,12 +76,9 @@ def _job(
         )
     # Our own site-packages must not shadow Flink's NumPy, so roadcast alone is put on its path.
     package = Path(roadcast.__file__).parent
-    library = cached(
-        "flink", [str(package), str(cluster.python.absolute())], lambda to: (to / "roadcast").symlink_to(package)
-    )
+    library = cached("flink", [str(package)], lambda to: (to / "roadcast").symlink_to(package))
     environment = os.environ | {
         "PYTHONPATH": str(library),
-        "NUMBA_CACHE_DIR": str(library / "compiled"),
         "PATH": f"{cluster.python.absolute().parent}{os.pathsep}{os.environ.get('PATH', '')}",
     }
     with tempfile.TemporaryDirectory(prefix="roadcast-flink-") as name, ExitStack() as stack:

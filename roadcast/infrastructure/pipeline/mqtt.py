@@ -1,20 +1,18 @@
-"""A connection to an MQTT broker that mends itself. Credentials come from the environment, so no file holds them."""
+"""A connection to an MQTT broker that mends itself."""
 
-import os
 import queue
 import socket
-import ssl
 import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from roadcast.infrastructure.pipeline import ServiceError, require_extra
+from roadcast.infrastructure.pipeline.credentials import login, tls_context
 
 if TYPE_CHECKING:
     from paho.mqtt.client import MQTTMessage
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _CONNECT_S = 5.0
 _MOST_WAITING = 10_000
 
@@ -41,10 +39,8 @@ class Connection:
         self._client.connect_timeout = _CONNECT_S
         address = urlsplit(url)
         secure, host = address.scheme == "mqtts", address.hostname or ""
-        if username := os.environ.get("ROADCAST_MQTT_USERNAME"):
-            if not secure and host not in LOOPBACK:
-                raise ServiceError(f"the password would travel to {url} in the clear. Use mqtts://")
-            self._client.username_pw_set(username, os.environ.get("ROADCAST_MQTT_PASSWORD"))
+        if user := login("MQTT", url):
+            self._client.username_pw_set(*user)
         try:
             if secure:
                 self._client.tls_set_context(tls_context("MQTT"))
@@ -95,15 +91,3 @@ class Connection:
             self._inbox.put(message)
         else:
             self.dropped += 1
-
-
-def tls_context(service: str) -> ssl.SSLContext:
-    """Trusts ROADCAST_<service>_CA_FILE or else the system's authorities, and presents _CERT_FILE with _KEY_FILE."""
-    authority, certificate, key = (os.environ.get(f"ROADCAST_{service}_{name}_FILE") for name in ("CA", "CERT", "KEY"))
-    try:
-        context = ssl.create_default_context(cafile=authority)
-        if certificate:
-            context.load_cert_chain(certificate, key)
-    except OSError as error:
-        raise ServiceError(f"cannot use ROADCAST_{service}_CA_FILE, _CERT_FILE or _KEY_FILE: {error}") from None
-    return context

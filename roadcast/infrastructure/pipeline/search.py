@@ -1,7 +1,6 @@
 """Indexes reports and alerts, with their positions, in OpenSearch or Elasticsearch. Plain HTTP serves both."""
 
 import json
-import os
 from base64 import b64encode
 from collections.abc import Iterator
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
@@ -16,8 +15,8 @@ from roadcast.infrastructure.alerts import alerts_in
 from roadcast.infrastructure.detection.verdicts import Verdicts
 from roadcast.infrastructure.monitor import Watch
 from roadcast.infrastructure.pipeline import ServiceError
+from roadcast.infrastructure.pipeline.credentials import login, tls_context
 from roadcast.infrastructure.pipeline.messages import Schema
-from roadcast.infrastructure.pipeline.mqtt import LOOPBACK, tls_context
 from roadcast.infrastructure.pipeline.rows import FORMAT, as_json, to_rows
 from roadcast.maps.network import Network
 from roadcast.v2x.reports import Reports
@@ -46,10 +45,8 @@ class SearchIndex:
         self._url, self._path, self._watch, self._network = url, address.path.rstrip("/"), watch, network
         self._schema, self._names = Schema(watch, network), [*watch.regions.names, None]
         self._headers = {"Content-Type": "application/json"}
-        if username := os.environ.get("ROADCAST_SEARCH_USERNAME"):
-            if address.scheme == "http" and host not in LOOPBACK:
-                raise ServiceError(f"the password would travel to {url} in the clear. Use https://")
-            secret = f"{username}:{os.environ.get('ROADCAST_SEARCH_PASSWORD', '')}"
+        if user := login("SEARCH", url):
+            secret = f"{user[0]}:{user[1] or ''}"
             self._headers["Authorization"] = f"Basic {b64encode(secret.encode()).decode()}"
         timeout = watch.settings.timeout_s
         self._server = (

@@ -1,4 +1,4 @@
-"""Pictures from image files, video and CARLA, and pictures written back."""
+"""Pictures from image files, video and CARLA."""
 
 import re
 from collections.abc import Iterator

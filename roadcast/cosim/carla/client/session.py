@@ -176,9 +176,6 @@ class Session:
         self._sensors.collect(outcome, frame_timeout_s)
         return outcome
 
-    def processor_time(self) -> float:
-        return time.process_time()
-
     def restore(self) -> bool:
         """Only the last call waits for an answer, so even a server that is stalled now gets all of them."""
         if not self._found:
