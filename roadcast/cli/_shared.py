@@ -1,5 +1,6 @@
 """Options and output that several commands have in common."""
 
+import gc
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from roadcast.base.collector import collection_paused
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The result folder; by default a new one under runs/.")]
 Overrides = Annotated[
@@ -20,6 +23,14 @@ def parse_overrides(texts: Sequence[str] | None) -> dict[str, Any]:
     from roadcast.experiments.yaml_input import parse_override
 
     return dict(parse_override(text) for text in texts or ())
+
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """The libraries stay until the process ends, so the garbage collector need never look at them."""
+    with collection_paused():
+        yield
+        gc.freeze()
 
 
 @contextmanager

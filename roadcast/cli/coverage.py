@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from roadcast.cli._shared import Out, Overrides, parse_overrides, show_metrics
+from roadcast.cli._shared import Out, Overrides, lasting_imports, parse_overrides, show_metrics
 
 
 def command(
@@ -13,9 +13,10 @@ def command(
     out: Out = None,
 ) -> None:
     """Place a scenario's road-side units and draw what they cover, without running it."""
-    from roadcast.experiments.report.coverage import write_coverage
-    from roadcast.experiments.results import default_folder
-    from roadcast.experiments.scenario import Scenario
+    with lasting_imports():
+        from roadcast.experiments.report.coverage import write_coverage
+        from roadcast.experiments.results import default_folder
+        from roadcast.experiments.scenario import Scenario
 
     settings = Scenario.load(scenario, parse_overrides(overrides))
     folder = out or default_folder(f"{settings.name}-coverage")

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from roadcast.base.collector import collection_paused
-from roadcast.cli._shared import Out, Overrides, explained_interrupts, parse_overrides, show_metrics
+from roadcast.cli._shared import Out, Overrides, explained_interrupts, lasting_imports, parse_overrides, show_metrics
 
 if TYPE_CHECKING:
     from roadcast.cosim.clock import Clock
@@ -23,12 +22,10 @@ def command(
     report: Annotated[bool, typer.Option(help="Draw report.html, or leave it to `roadcast report`.")] = True,
 ) -> None:
     """Run a scenario, and write its tables and report."""
-    with collection_paused():
+    with lasting_imports():
         from roadcast.experiments.results import HEADLINES, SUMMARY, default_folder
         from roadcast.experiments.runner import run
         from roadcast.experiments.scenario import Scenario
-
-        gc.freeze()  # the libraries stay until the process ends, so no collection need look at them
 
     settings = Scenario.load(scenario, parse_overrides(overrides) | ({} if seed is None else {"seed": seed}))
     with explained_interrupts(), _progress_bar() as show:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from roadcast.base.errors import InputError
-from roadcast.cli._shared import Overrides, explained_interrupts, parse_overrides, show_metrics
+from roadcast.cli._shared import Overrides, explained_interrupts, lasting_imports, parse_overrides, show_metrics
 
 
 def command(
@@ -19,8 +19,9 @@ def command(
     """Run a grid of settings over paired seeds. The same command again finishes what is missing."""
     if jobs and scheduler:
         raise InputError("give --jobs or --scheduler, not both: a cluster's workers set how many runs go at once")
-    from roadcast.experiments.sweep import run_sweep
-    from roadcast.experiments.sweep_settings import Sweep
+    with lasting_imports():
+        from roadcast.experiments.sweep import run_sweep
+        from roadcast.experiments.sweep_settings import Sweep
 
     sweep, changes = Sweep.load(file), parse_overrides(overrides)
     if varied := sorted(changes.keys() & sweep.vary.keys()):

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,10 @@ import yaml
 
 from roadcast.base.errors import InputError
 from roadcast.base.files import replacing
-from roadcast.experiments.scenario import Scenario
 from roadcast.experiments.tables import FORMAT
+
+if TYPE_CHECKING:
+    from roadcast.experiments.scenario import Scenario
 
 SUMMARY = "summary.json"
 SCENARIO = "scenario.yaml"
@@ -107,8 +109,10 @@ class Result:
         return dict(self.summary["metrics"])
 
     @cached_property
-    def scenario(self) -> Scenario:
+    def scenario(self) -> "Scenario":
         """The settings that it ran with. The files that they name need not exist any longer."""
+        from roadcast.experiments.scenario import Scenario  # it brings Mesa and Numba, which tables do not need
+
         settings = yaml.safe_load((self.folder / SCENARIO).read_bytes())
         return Scenario.model_validate(settings, context={"folder": self.folder, "stored": True})
 
