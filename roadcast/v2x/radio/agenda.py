@@ -1,6 +1,6 @@
 """The kernel's list of coming events, and its random draws.
 
-The list is two binary heaps. Most events are due at once, and need not pass every station's timers.
+The list is two heaps, with four children to a node. Most events are due at once, and need not pass all the timers.
 """
 
 import numpy as np
@@ -20,8 +20,8 @@ def schedule(net: Net, time: int, event: Event, subject: int) -> None:
     which = _LATER if _FIRST_TIMER <= event.value <= _LAST_TIMER else _SOON
     heap, place, key = net.agenda[which], net.heap_sizes[which], time * _KINDS + event.value
     net.heap_sizes[which] += 1
-    while place > 0 and heap[(place - 1) >> 1, 0] > key:
-        parent = (place - 1) >> 1
+    while place > 0 and heap[(place - 1) >> 2, 0] > key:
+        parent = (place - 1) >> 2
         heap[place, 0], heap[place, 1] = heap[parent, 0], heap[parent, 1]
         place = parent
     heap[place, 0], heap[place, 1] = key, subject
@@ -51,9 +51,13 @@ def next_event(net: Net) -> tuple[int, int, int]:
     key, subject = heap[0, 0], heap[0, 1]
     net.heap_sizes[which] -= 1
     last, place = net.heap_sizes[which], 0
-    while 2 * place + 1 < last:
-        child = 2 * place + 1
-        child += heap[child + 1, 0] < heap[child, 0]
+    while 4 * place + 1 < last:
+        first = 4 * place + 1
+        # Places past the end stand in as the last entry, which is the one that is sinking.
+        second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        first += (second - first) * (heap[second, 0] < heap[first, 0])
+        third += (fourth - third) * (heap[fourth, 0] < heap[third, 0])
+        child = first + (third - first) * (heap[third, 0] < heap[first, 0])
         if heap[child, 0] >= heap[last, 0]:
             break
         heap[place, 0], heap[place, 1] = heap[child, 0], heap[child, 1]

@@ -87,8 +87,10 @@ def _first_way(key: int) -> int:
 
 @inner
 def prepare_tables(net: Net, number: int) -> None:
-    """Start fetching what `remember` will need when this beacon ends. The tables are too large for the cache."""
+    """Start fetching what `remember` will need if this frame is a beacon. The tables are too large for the cache."""
     frame, last = net.frames[number], len(net.beacons) - 1
+    if frame.content != Content.CAM.value:
+        return
     first = _first_way(net.beacons[frame.ref & last].pseudonym & _KEY)
     station = net.stations[frame.sender]
     prefetch(net.beacons, station.beacon_on_air & last)

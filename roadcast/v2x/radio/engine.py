@@ -133,6 +133,7 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
     matters_db = model.matters_dbm - settings.noise_dbm
     ignore = linear(min(IGNORE_DB, matters_db - 2 * NEAR_MARGIN_DB))
     near_m = _reach_m(gain, linear(matters_db - NEAR_MARGIN_DB - 2 * propagation.shadowing_db * physical))
+    near_m = max(near_m + 1, float(BIN_M * BINS))
     stream = draws.stream("radio")
     random = np.random.Generator(np.random.PCG64(int(stream)))
     persistent = propagation.shadowing_db > 0 and propagation.shadowing_distance_m > 0
@@ -141,8 +142,9 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         detect=linear(model.detect_dbm - settings.noise_dbm) if physical else 1.0,
         ignore=ignore,
         ignore_obstructed=min(1.0, linear(matters_db - NEAR_MARGIN_DB)),
-        near_m=max(near_m + 1, float(BIN_M * BINS)),
+        near_m=near_m,
         far_m=_reach_m(gain, ignore),
+        far_gain=float(gain[tables.tabulate(np.sqrt) >= 0.99 * near_m].max()),
         fades=physical and (propagation.nakagami_m is not None or (propagation.shadowing_db > 0 and not persistent)),
         shadows=physical and persistent,
         shadow_m=propagation.shadowing_distance_m,
@@ -196,6 +198,7 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         busy_us=floats(0),
         blocks=np.zeros(0, state.BLOCK),
         bounds=floats(6, 0),
+        bands=floats(2, 0),
         far=np.zeros(0),
         far_applied=floats(0),
         frames=np.zeros(frames, state.FRAME),
@@ -214,6 +217,8 @@ def _empty_net(settings: RadioSettings, model: Model, draws: Draws, buildings: B
         traces=np.zeros(0, state.TRACE),
         captures=np.zeros(0, state.FRAME),
         scratch=floats(2048),
+        powers=floats(0),
+        fates=floats(0),
         squared=floats(0),
         depths=floats(0),
         seen=floats(0),

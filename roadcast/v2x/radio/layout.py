@@ -46,26 +46,31 @@ def regroup(net: Net) -> tuple[Net, Ints]:
     row = np.zeros(len(source), np.int64)
     row[slots] = rows + 1
 
-    # Frames on the air now cover every block. Their far interference, for under a millisecond, is left out.
+    # Frames on the air move with their receivers. Their far interference, for under a millisecond, is left out.
     power, fate = zeros((2, len(net.frames), len(source)), np.float32)
-    footprint = np.zeros((len(net.frames), blocks), np.int64)
+    footprint, target = np.zeros((len(net.frames), blocks), np.int64), np.full(len(net.row), -1)
+    target[source[source >= 0]] = np.flatnonzero(source >= 0)
+    net.frames["far_first"] = net.frames["far_end"] = 0
     for number in np.flatnonzero(net.frames["blocks"]):
         count = net.frames["blocks"][number]
-        for new, old, empty in ((power, net.power, 0), (fate, net.fate, NOBODY)):
-            whole = np.full((len(net.blocks) + 1, WIDTH), empty, np.float32)
-            whole[net.footprint[number, :count]] = old[number, : count * WIDTH].reshape(count, WIDTH)
-            new[number] = whole.ravel()[source]
-        footprint[number], net.frames["blocks"][number] = np.arange(blocks), blocks
+        moved = target.reshape(-1, WIDTH)[net.footprint[number, :count]].ravel()
+        lanes = np.flatnonzero(moved >= 0)
+        lit, k = np.unique(moved[lanes] // WIDTH, return_inverse=True)
+        places, fate[number, : len(lit) * WIDTH] = k * WIDTH + moved[lanes] % WIDTH, NOBODY
+        power[number, places], fate[number, places] = net.power[number, lanes], net.fate[number, lanes]
+        footprint[number, : len(lit)], net.frames["blocks"][number] = lit, len(lit)
 
     chunks = -(-blocks // WIDTH) * WIDTH
     by_slot = {
         name: rearrange(getattr(net, name), source) for name in ("x", "y", "shadow_tag", "traced", "changed", "busy_us")
     }
-    by_slot |= {name: zeros(len(source), getattr(net, name).dtype) for name in ("squared", "depths", "seen", "codes")}
+    for name in ("powers", "fates", "squared", "depths", "seen", "codes"):
+        by_slot[name] = zeros(len(source), getattr(net, name).dtype)
     return net._replace(
         row=row,
         blocks=np.zeros(blocks, BLOCK),
         bounds=zeros((6, chunks), np.float32),
+        bands=zeros((2, chunks // WIDTH), np.float32),
         far=zeros(chunks, np.float64),
         far_applied=zeros(chunks, np.float32),
         footprint=footprint,
@@ -138,7 +143,7 @@ def _switch_on(net: Net, row: int) -> None:
 
 @inner
 def _measure_blocks(net: Net) -> None:
-    bounds = net.bounds
+    bounds, bands = net.bounds, net.bands
     for block in range(bounds.shape[1]):
         left, bottom, right, top, x, y, count = NOWHERE, NOWHERE, -NOWHERE, -NOWHERE, 0.0, 0.0, 0
         for slot in range(block * WIDTH, min((block + 1) * WIDTH, len(net.row))):
@@ -150,3 +155,6 @@ def _measure_blocks(net: Net) -> None:
                 net.x[slot] = NOWHERE
         bounds[0, block], bounds[1, block], bounds[2, block], bounds[3, block] = left, bottom, right, top
         bounds[4, block], bounds[5, block] = (x / count, y / count) if count else (NOWHERE, NOWHERE)
+        band = block // WIDTH
+        bands[0, band] = min(bands[0, band], bottom) if block % WIDTH else bottom
+        bands[1, band] = max(bands[1, band], top) if block % WIDTH else top

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadcast.v2x.radio import congestion, medium, network, queues
+from roadcast.v2x.radio import beaconing, congestion, medium, network, queues
 from roadcast.v2x.radio.agenda import draw, next_event, schedule, step_has_events
 from roadcast.v2x.radio.compiling import by_reference, entry, inner
 from roadcast.v2x.radio.lanes import WIDTH, fill, greater, load, store, where
@@ -220,7 +220,7 @@ def _radiate(net: Net, lte: Lte, number: int) -> None:
         for k in range(frame.blocks):
             at = net.footprint[number, k] * WIDTH
             store(level, at, load(level, at) + load(net.power[number], k * WIDTH) / frame.width)
-        for block in range(len(net.blocks)):
+        for block in range(frame.far_first, min(frame.far_end, len(net.blocks))):
             if net.far_power[number, block]:
                 store(level, block * WIDTH, load(level, block * WIDTH) + net.far_power[number, block] / frame.width)
 
@@ -229,6 +229,7 @@ def _radiate(net: Net, lte: Lte, number: int) -> None:
 def _decode(net: Net, lte: Lte, number: int, now: int) -> None:
     frame = net.frames[number]
     size, noise = frame.bytes if lte.errors.per_byte else 1, lte.noise * frame.width
+    beaconing.prepare_tables(net, number)
     for k in range(frame.blocks):
         at, power = net.footprint[number, k] * WIDTH, load(net.power[number], k * WIDTH)
         audible = power >= net.config.detect

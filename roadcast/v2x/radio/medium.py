@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roadcast.v2x.radio import beaconing, network
+from roadcast.v2x.radio import network
 from roadcast.v2x.radio.agenda import draw_lanes
 from roadcast.v2x.radio.compiling import inlined, inner
 from roadcast.v2x.radio.lanes import (
@@ -32,11 +32,13 @@ from roadcast.v2x.radio.state import (
     NOBODY,
     NOWHERE,
     Array,
-    Content,
     Fate,
     Net,
     Record,
 )
+
+_FAINT = 0.1
+"""Far interference is left out once buildings have cut it to this share of the weakest signal that counts."""
 
 
 @inner
@@ -54,23 +56,28 @@ def illuminate(net: Net, number: int) -> None:
         through_buildings(net, number)
     if frame.counted:
         _count_unheard(net, number)
-    if not net.run.anyone_traced:
-        _drop_dark_blocks(net, number)
-    if frame.content == Content.CAM.value:
-        beaconing.prepare_tables(net, number)
+    _keep_lit_blocks(net, number)
 
 
 @inlined
 def _find_near_blocks(net: Net, number: int, open_share: float) -> None:
-    frame, bounds = net.frames[number], net.bounds
+    frame, bounds, config = net.frames[number], net.bounds, net.config
     slot, count = net.stations[frame.sender].slot, 0
     x, y = net.x[slot], net.y[slot]
-    for at in range(0, bounds.shape[1], WIDTH):
+    carries_far = config.far_gain * open_share >= _FAINT * config.ignore
+    reach_m, first, end = max(config.near_m, config.far_m * carries_far), 0, bounds.shape[1]
+    while net.bands[1, first // WIDTH] < y - reach_m:
+        first += WIDTH
+    while net.bands[0, end // WIDTH - 1] > y + reach_m:
+        end -= WIDTH
+    frame.far_first, frame.far_end = first, end if carries_far else first
+    for at in range(first, end, WIDTH):
         dx = greater(greater(load(bounds[0], at) - x, x - load(bounds[2], at)), 0)
         dy = greater(greater(load(bounds[1], at) - y, y - load(bounds[3], at)), 0)
-        near = dx * dx + dy * dy < net.config.near_m**2
-        dx, dy = load(bounds[4], at) - x, load(bounds[5], at) - y
-        store(net.far_power[number], at, where(near, 0, _far_power(net, dx * dx + dy * dy) * open_share))
+        near = dx * dx + dy * dy < config.near_m**2
+        if carries_far:
+            dx, dy = load(bounds[4], at) - x, load(bounds[5], at) - y
+            store(net.far_power[number], at, where(near, 0, _far_power(net, dx * dx + dy * dy) * open_share))
         while near:
             net.footprint[number, count] = at + first_lane(near)
             near &= near - 1
@@ -82,7 +89,7 @@ def _find_near_blocks(net: Net, number: int, open_share: float) -> None:
 def _propagate(net: Net, number: int) -> None:
     """The powers in the open."""
     frame, config = net.frames[number], net.config
-    footprint, powers, fates, squared = net.footprint[number], net.power[number], net.fate[number], net.squared
+    footprint, powers, fates, squared = net.footprint[number], net.powers, net.fates, net.squared
     slot, xs, ys, gain = net.stations[frame.sender].slot, net.x, net.y, net.gain
     x, y, ignore, detect = xs[slot], ys[slot], np.float32(config.ignore), np.float32(config.detect)
     for k in range(frame.blocks):
@@ -107,7 +114,7 @@ def _propagate(net: Net, number: int) -> None:
 def _count_unheard(net: Net, number: int) -> None:
     """Count the stations that cannot detect a frame, whose fate is settled from the start."""
     frame, codes, squared = net.frames[number], net.codes, net.squared
-    powers, fates, delivery = net.power[number], net.fate[number], net.delivery[frame.content]
+    powers, fates, delivery = net.powers, net.fates, net.delivery[frame.content]
     detect = np.float32(net.config.detect)
     for at in range(0, frame.blocks * WIDTH, WIDTH):
         fate, metres = load(fates, at), root(load(squared, at))
@@ -128,16 +135,16 @@ def _cell(metres: Lanes, fate: Lanes) -> Lanes:
 
 
 @inlined
-def _drop_dark_blocks(net: Net, number: int) -> None:
-    """In a town, most of the blocks get nothing of a frame."""
+def _keep_lit_blocks(net: Net, number: int) -> None:
+    """In a town, most of the blocks get nothing of a frame. Only a trace needs them."""
     frame, footprint, powers, fates = net.frames[number], net.footprint[number], net.power[number], net.fate[number]
-    kept = 0
+    kept, keeps_all = 0, net.run.anyone_traced
     for k in range(frame.blocks):
-        power = load(powers, k * WIDTH)
+        power = load(net.powers, k * WIDTH)
         footprint[kept] = footprint[k]
         store(powers, kept * WIDTH, power)
-        store(fates, kept * WIDTH, load(fates, k * WIDTH))
-        kept += (power > 0) != 0
+        store(fates, kept * WIDTH, load(net.fates, k * WIDTH))
+        kept += ((power > 0) != 0) | keeps_all
     frame.blocks = kept
 
 

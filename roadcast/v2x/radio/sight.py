@@ -106,7 +106,7 @@ def through_buildings(net: Net, number: int) -> None:
     station, view = net.stations[frame.sender], net.sight[frame.sender]
     footprint, powers, depths, seen, xs, ys = (
         net.footprint[number],
-        net.power[number],
+        net.powers,
         net.depths,
         net.seen,
         net.x,
@@ -142,14 +142,18 @@ def through_buildings(net: Net, number: int) -> None:
         while doubtful:
             lane = first_lane(doubtful)
             doubtful &= doubtful - 1
-            receiver, place = net.row[footprint[k] * WIDTH + lane] - 1, k * WIDTH + lane
-            powers[place] = _trace(net, frame.sender, receiver, powers[place])
+            slot, place = footprint[k] * WIDTH + lane, k * WIDTH + lane
+            powers[place] = _trace(net, station.slot, slot, powers[place])
 
 
 @inner
 def _trace(net: Net, sender: int, receiver: int, power: float) -> float:
-    a, b, config = net.poses[sender], net.poses[receiver], net.config
+    """Between two slots."""
+    config, x, y = net.config, net.origin[0], net.origin[1]
     spare_db = _DB_PER_OCTAVE * np.log2(power / config.ignore_obstructed)
-    walls, indoors_m = crossing(net.walls, a.x, a.y, b.x, b.y, int(spare_db / max(config.wall_db, 0.01)) + 1)
+    enough = int(spare_db / max(config.wall_db, 0.01)) + 1
+    walls, indoors_m = crossing(
+        net.walls, x + net.x[sender], y + net.y[sender], x + net.x[receiver], y + net.y[receiver], enough
+    )
     loss_db = walls * config.wall_db + indoors_m * config.indoor_db_per_m
     return float(power * np.exp2(-loss_db / _DB_PER_OCTAVE)) if loss_db < spare_db else 0.0

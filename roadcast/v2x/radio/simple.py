@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from roadcast.v2x.radio import medium, network, queues
+from roadcast.v2x.radio import beaconing, medium, network, queues
 from roadcast.v2x.radio.agenda import draw_lanes, next_event, schedule, step_has_events
 from roadcast.v2x.radio.compiling import by_reference, entry, inner
 from roadcast.v2x.radio.lanes import WIDTH, load, store, where
@@ -51,6 +51,7 @@ def _send(net: Net, hazard: float, row: int, now: int) -> None:
         return
     number = queues.put_on_air(net, row, 0, now)
     medium.illuminate(net, number)
+    beaconing.prepare_tables(net, number)
     for at in range(0, net.frames[number].blocks * WIDTH, WIDTH):
         fate = where(draw_lanes(net, net.exponential) > hazard, Fate.RECEIVED.value, Fate.NOISE.value)
         store(net.fate[number], at, where(load(net.power[number], at) > 0, fate, load(net.fate[number], at)))

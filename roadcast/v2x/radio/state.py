@@ -127,11 +127,12 @@ STATION = _record(
 FRAME = _record(
     i8="ref created queued start serial",
     f8="x y",
-    i4="sender target packet bytes blocks channel width",
+    i4="sender target packet bytes blocks far_first far_end channel width",
     i2="content category hops",
     b1="counted reserves",
 )
-"""`ref` names the payload. `packet` is 0 for a single hop. `blocks` is 0 unless the frame is on the air."""
+"""`ref` names the payload. `packet` is 0 for a single hop. `blocks` is 0 unless the frame is on the air.
+Its `far_power` holds for the blocks from `far_first` up to `far_end`."""
 
 BEACON = _record(i8="serial pseudonym sent", f8="x y", f4="speed heading acceleration length width", i4="kind")
 PACKET = _record(
@@ -162,6 +163,8 @@ class Config(NamedTuple):
     """Blocks within this distance get a frame station by station; the others as one sum of interference."""
     far_m: float
     """Beyond this no signal counts."""
+    far_gain: float
+    """The highest mean power beyond `near_m`."""
     fades: bool
     shadows: bool
     shadow_m: float
@@ -220,6 +223,8 @@ class Net(NamedTuple):
     blocks: Array
     bounds: Array
     """Left, bottom, right, top, and the x and y of the centroid."""
+    bands: Array
+    """The bottom and the top of each `WIDTH` blocks, which lie in order from south to north."""
     far: Array
     """The sum of the far frames."""
     far_applied: Array
@@ -243,6 +248,8 @@ class Net(NamedTuple):
     captures: Array
     scratch: Array
     # For the frame at hand, by its lanes.
+    powers: Array
+    fates: Array
     squared: Array
     depths: Array
     seen: Array

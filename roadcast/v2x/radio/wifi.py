@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadcast.v2x.radio import congestion, medium, network, queues
+from roadcast.v2x.radio import beaconing, congestion, medium, network, queues
 from roadcast.v2x.radio.agenda import draw, next_event, schedule, step_has_events
 from roadcast.v2x.radio.compiling import by_reference, entry, inlined, inner
 from roadcast.v2x.radio.lanes import (
@@ -23,7 +23,7 @@ from roadcast.v2x.radio.lanes import (
     where,
 )
 from roadcast.v2x.radio.model import Model
-from roadcast.v2x.radio.state import Array, Category, Event, Fate, Net
+from roadcast.v2x.radio.state import Array, Category, Event, Fate, Net, Record
 from roadcast.v2x.radio.tables import ErrorTable, error_table, linear
 from roadcast.v2x.settings import RadioSettings
 
@@ -236,8 +236,8 @@ def _access(net: Net, wifi: Wifi, block: int, now: int) -> None:
 
 
 @inner
-def _apply_far(net: Net, wifi: Wifi, now: int) -> None:
-    for at in range(0, len(net.far), WIDTH):
+def _apply_far(net: Net, wifi: Wifi, frame: Record, now: int) -> None:
+    for at in range(frame.far_first, frame.far_end, WIDTH):
         stale = magnitude(load(net.far, at) - load(net.far_applied, at)) > _FAR_TOLERANCE * wifi.carrier_sense
         while stale:
             _refresh(net, wifi, at + first_lane(stale), now)
@@ -246,10 +246,10 @@ def _apply_far(net: Net, wifi: Wifi, now: int) -> None:
 
 @inner
 def _arrive(net: Net, wifi: Wifi, number: int, now: int) -> None:
-    time = now - net.run.start
-    for at in range(0, len(net.far), WIDTH):
+    frame, time = net.frames[number], now - net.run.start
+    for at in range(frame.far_first, frame.far_end, WIDTH):
         accumulate(net.far, at, load(net.far_power[number], at))
-    for k in range(net.frames[number].blocks):
+    for k in range(frame.blocks):
         power = load(net.power[number], k * WIDTH)
         if not power > 0:
             continue
@@ -275,14 +275,15 @@ def _arrive(net: Net, wifi: Wifi, number: int, now: int) -> None:
             locked = where(caught, number + 1, locked)
         store(wifi.locked, at, locked)
         _sense(net, wifi, block, now)
-    _apply_far(net, wifi, now)
+    _apply_far(net, wifi, frame, now)
 
 
 @inner
 def _end(net: Net, wifi: Wifi, number: int, now: int) -> None:
     frame = net.frames[number]
     size, heard_for = frame.bytes + MAC_BYTES if wifi.errors.per_byte else 1, now - frame.start - DETECTION_TIME
-    for at in range(0, len(net.far), WIDTH):
+    beaconing.prepare_tables(net, number)
+    for at in range(frame.far_first, frame.far_end, WIDTH):
         accumulate(net.far, at, 0 - load(net.far_power[number], at))
     for k in range(frame.blocks):
         power = load(net.power[number], k * WIDTH)
@@ -304,7 +305,7 @@ def _end(net: Net, wifi: Wifi, number: int, now: int) -> None:
             )
             store(wifi.locked, at, where(mine, 0, locked))
         _sense(net, wifi, block, now)
-    _apply_far(net, wifi, now)
+    _apply_far(net, wifi, frame, now)
     row = frame.sender
     station = net.stations[row]
     if station.on and station.serial == frame.serial:
