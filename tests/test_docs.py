@@ -20,8 +20,10 @@ import yaml
 from roadcast import Scenario, Simulation
 from roadcast.cli import application
 from roadcast.experiments.catalogue import built_in_scenarios, studies
+from roadcast.experiments.monitoring import watch_for
 from roadcast.experiments.sweep_settings import Sweep
 from roadcast.experiments.yaml_input import parse_override
+from roadcast.infrastructure.pipeline.messages import Envelope, Schema
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "examples/README.md"]
@@ -110,6 +112,13 @@ def test_the_commands_parse_and_their_settings_are_valid(page, tmp_path, monkeyp
             if built_in and not (scenario.carla.host or scenario.monitor.broker):
                 with Simulation(scenario) as model:
                     model.step()
+
+
+def test_the_pipelines_sample_message_is_accepted_and_lies_on_the_glare_map():
+    ((_, text),) = blocks(ROOT / "docs/pipeline.md", "json")
+    watch, network = watch_for(Scenario.load("glare"))
+    _, reports = Schema(watch, network).read(Envelope, text.encode())
+    assert watch.locate(reports)[0] >= 0
 
 
 def test_the_commands_and_scripts_that_the_text_names_exist():

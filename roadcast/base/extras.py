@@ -21,6 +21,8 @@ def install_command(extra: str) -> str:
 def _requirements(extra: str) -> list[str]:
     try:
         declared = [line.partition(";") for line in metadata.requires("roadcast") or ()]
-    except metadata.PackageNotFoundError:  # a checkout on the path
-        return [f"{Path(__file__).parents[2]}[{extra}]"]
-    return [package for package, _, marker in declared if f"extra == '{extra}'" in marker.replace('"', "'")]
+    except metadata.PackageNotFoundError:
+        declared = []
+    packages = [package for package, _, marker in declared if f"extra == '{extra}'" in marker.replace('"', "'")]
+    # Without any, this is a checkout: not installed, or installed before it had this extra.
+    return packages or ["--editable", f"{Path(__file__).parents[2]}[{extra}]"]

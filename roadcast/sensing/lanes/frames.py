@@ -50,6 +50,8 @@ def read_image(path: Path) -> Image:
         with PIL.Image.open(path) as picture:
             if picture.width * picture.height > MOST_PIXELS:
                 raise InputError(f"{path} has more than the limit of {MOST_PIXELS:,} pixels")
+            if min(picture.size) < LEAST_SIDE_PX:
+                raise InputError(f"{path} is too small: the least is {LEAST_SIDE_PX} pixels a side")
             upright = PIL.ImageOps.exif_transpose(picture)
             if upright.mode.startswith("I;16"):  # Pillow would clip it to white
                 return as_image((np.asarray(upright) >> 8).astype(np.uint8))

@@ -40,3 +40,9 @@ def test_broken_files_and_a_missing_extra_are_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
     with pytest.raises(MissingExtra, match="learn"):
         list(read_frames(tmp_path / "a.mp4"))
+
+
+def test_a_thumbnail_among_the_frames_is_named(tmp_path):
+    PIL.Image.new("RGB", (40, 30)).save(tmp_path / "thumbnail.png")
+    with pytest.raises(InputError, match=r"thumbnail\.png is too small"):
+        list(read_frames(tmp_path))
