@@ -6,14 +6,19 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from roadcast.base.arrays import Floats
 from roadcast.base.errors import SumoError
 from roadcast.cosim.sumo.settings import SumoSettings
 from roadcast.maps.sumo_tools import errors_in, tool_environment, tool_path
 
+INVALID = -1e9  # SUMO reports -1073741824 for what it does not know
 _REMOTE_PATIENCE_S = 5.0
 _EXIT_PATIENCE_S = 30.0
 # TraCI's variable numbers for the getters that are called on every road user.
@@ -41,6 +46,13 @@ class Connection:
     def read(self, domain: str, getter: str, names: Iterable[str]) -> Iterable[Any]:
         raise NotImplementedError
 
+    def poses(self, domain: str, names: Sequence[str]) -> Floats:
+        """A row for each: the x and y of its front, its compass bearing and its speed. Below `INVALID` if unknown."""
+        poses = np.empty((len(names), 4))
+        poses[:, :2] = np.fromiter(chain.from_iterable(self.read(domain, "getPosition", names)), float).reshape(-1, 2)
+        poses[:, 2], poses[:, 3] = (list(self.read(domain, getter, names)) for getter in ("getAngle", "getSpeed"))
+        return poses
+
     def close(self) -> None:
         with contextlib.suppress(*self.failures):
             self.api.close()
@@ -54,6 +66,8 @@ class _InProcess(Connection):
     def __init__(self, args: list[str], console: Path) -> None:
         import libsumo
 
+        from roadcast.cosim.sumo.compiled_getters import compiled_getters
+
         super().__init__(console)
         self.api, self.refused = libsumo, (libsumo.TraCIException,)
         self.failures = (libsumo.TraCIException, libsumo.FatalTraCIError)
@@ -63,6 +77,15 @@ class _InProcess(Connection):
         except self.failures as error:
             self.close()
             raise self.explain(error) from None
+        self._getters = compiled_getters(libsumo)
+
+    def poses(self, domain: str, names: Sequence[str]) -> Floats:
+        # Once SUMO is closed, the public getters have an error to give.
+        if domain != "vehicle" or self._getters is None or not self.api.simulation.isLoaded():
+            return super().poses(domain, names)
+        poses = np.full((len(names), 4), 2 * INVALID)
+        self._getters.fill(names, poses)
+        return poses
 
     def read(self, domain: str, getter: str, names: Iterable[str]) -> Iterable[Any]:
         # The compiled function itself: its Python wrapper costs as much again.

@@ -3,8 +3,8 @@
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet, Kind
 from roadcast.cosim.navigation import Progress
-from roadcast.cosim.sumo.connection import Connection
-from roadcast.cosim.sumo.poses import INVALID, PARKED, Poses, Roster
+from roadcast.cosim.sumo.connection import INVALID, Connection
+from roadcast.cosim.sumo.poses import PARKED, Poses, Roster
 from roadcast.maps.network import Network
 
 _NOT_MOTOR_VEHICLES = {
