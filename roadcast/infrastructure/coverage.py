@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from roadcast.base.arrays import Bools, Floats, Ints
+from roadcast.base.compiling import entry
 from roadcast.maps.buildings import Buildings, WallIndex, blocked
 from roadcast.maps.network import Network
-from roadcast.v2x.radio.compiling import entry
 
 MAX_SAMPLES = 20_000
 

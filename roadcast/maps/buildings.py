@@ -10,7 +10,8 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from roadcast.base.arrays import Floats, Ints, kernel
+from roadcast.base.arrays import Floats, Ints
+from roadcast.base.compiling import entry, inlined
 from roadcast.base.errors import InputError
 from roadcast.maps.network import Network
 from roadcast.maps.xml_files import xml_elements
@@ -62,7 +63,7 @@ def _index_walls(polygons: NDArray[Any]) -> WallIndex:
     return WallIndex(float(origin[0]), float(origin[1]), cell_m, columns, rows, first, walls[wall])
 
 
-@kernel
+@inlined
 def _span(start: float, change: float, size: float) -> tuple[float, float]:
     """The part of a line, as shares of its length, whose coordinate lies between 0 and `size`."""
     if change == 0:
@@ -71,7 +72,7 @@ def _span(start: float, change: float, size: float) -> tuple[float, float]:
     return min(low, high), max(low, high)
 
 
-@kernel
+@entry
 def crossing(index: WallIndex, x0: float, y0: float, x1: float, y1: float, enough: int) -> tuple[int, float]:
     """The walls that a line crosses, and its metres indoors. It gives up once it has counted `enough` walls.
 
@@ -113,7 +114,7 @@ def crossing(index: WallIndex, x0: float, y0: float, x1: float, y1: float, enoug
     return walls, max(indoors, 0.0) * np.sqrt(dx * dx + dy * dy)
 
 
-@kernel
+@entry
 def blocked(index: WallIndex, x0: float, y0: float, x1: float, y1: float) -> bool:
     """Whether a wall stands between two points."""
     return crossing(index, x0, y0, x1, y1, 1)[0] > 0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadcast.base.arrays import Bools, Floats, Ints, kernel
+from roadcast.base.compiling import inlined
 
 _SMALLEST_CELL_M = 64.0
 _MOST_CELLS_PER_POINT = 8
@@ -50,13 +51,13 @@ def _sort(x: Floats, y: Floats, chosen: Bools) -> tuple[float, float, float, int
     return left, bottom, cell_m, columns, rows, first, members, x[members], y[members]
 
 
-@kernel
+@inlined
 def _extent(along: float, across: float, cosine: float, sine: float) -> float:
     """How far a cone of radius 1 reaches along an axis, given its middle and its half angle."""
     return 1.0 if along >= cosine else max(along * cosine + abs(across) * sine, 0.0)
 
 
-@kernel
+@inlined
 def in_cone(
     grid: PointGrid, x: float, y: float, east: float, north: float, radius: float, cosine: float, found: Ints
 ) -> int:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadcast.base.arrays import Floats, Ints, Keys, kernel
+from roadcast.base.compiling import inlined
 from roadcast.base.draws import unit
 from roadcast.maps.buildings import WallIndex, blocked
 from roadcast.maps.grid import PointGrid, in_cone
@@ -25,7 +26,7 @@ class Bodies(NamedTuple):
     key: Keys
 
 
-@kernel
+@inlined
 def _in_view(
     observers: Bodies,
     me: int,
@@ -47,7 +48,7 @@ def _in_view(
     return count
 
 
-@kernel
+@inlined
 def _pick_out_m(range_m: float, stream: np.uint64, observer: np.uint64, target: np.uint64) -> float:
     """It stays the same for the pair, so what is seen does not depend on how often one looks."""
     return range_m * (1 - CONSPICUITY_SPREAD * unit(stream, observer, target))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from roadcast.v2x.radio.compiling import entry, inner
+from roadcast.base.compiling import entry, inner
 
 type Sample = NDArray[np.float32]
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadcast.base.arrays import Floats, Ints
+from roadcast.base.compiling import by_reference, entry, inner
 from roadcast.base.draws import unit
 from roadcast.infrastructure.detection.baseline import (
     LEAST_SAMPLE,
@@ -19,7 +20,6 @@ from roadcast.infrastructure.detection.baseline import (
 from roadcast.infrastructure.detection.rule import AUTOMATION, OBJECTS, SPEED, Findings, Rule
 from roadcast.infrastructure.detection.verdicts import TOLERATING_BELOW, State
 from roadcast.infrastructure.detection.visits import HISTORY, SEATS, Visits
-from roadcast.v2x.radio.compiling import by_reference, entry, inner
 from roadcast.v2x.reports import SENSOR_CLASSES
 
 SPANS = 5

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadcast.base.arrays import Bools, Floats, Ints, Keys
-from roadcast.v2x.radio.compiling import by_reference, entry, inner
+from roadcast.base.compiling import by_reference, entry, inner
 
 HISTORY = 16
 """Windows that are remembered."""

@@ -5,8 +5,8 @@ The list is two heaps, with four children to a node. Most events are due at once
 
 import numpy as np
 
+from roadcast.base.compiling import inlined, inner
 from roadcast.base.draws import unit
-from roadcast.v2x.radio.compiling import inlined, inner
 from roadcast.v2x.radio.lanes import WIDTH, Lanes, load
 from roadcast.v2x.radio.state import Array, Event, Net
 

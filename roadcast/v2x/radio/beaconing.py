@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from roadcast.base.compiling import inlined, inner
 from roadcast.v2x.radio import queues
 from roadcast.v2x.radio.agenda import draw, schedule
-from roadcast.v2x.radio.compiling import inlined, inner
 from roadcast.v2x.radio.lanes import WIDTH, first_lane, load, prefetch
 from roadcast.v2x.radio.state import BIN_M, BINS, MS, SECOND, TABLE_SETS, TABLE_WAYS, Content, Event, Net, Record
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roadcast.v2x.radio.compiling import inner
+from roadcast.base.compiling import inner
 from roadcast.v2x.radio.state import MS, SECOND, Congestion, Net, Record
 
 SAMPLE = 100 * MS

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from roadcast.base.compiling import inner
 from roadcast.v2x.radio import queues
 from roadcast.v2x.radio.agenda import schedule
-from roadcast.v2x.radio.compiling import inner
 from roadcast.v2x.radio.queues import SUPPRESSED
 from roadcast.v2x.radio.state import MS, Event, Net, Record
 

@@ -1,8 +1,8 @@
 """Handing messages for the server to a road-side unit: a vehicle sends, waits for a receipt, and tries again."""
 
+from roadcast.base.compiling import inner
 from roadcast.v2x.radio import queues
 from roadcast.v2x.radio.agenda import draw, schedule
-from roadcast.v2x.radio.compiling import inner
 from roadcast.v2x.radio.state import MS, Category, Content, Event, Net, Record
 
 HEADER_BYTES = 48

@@ -3,9 +3,9 @@
 import numpy as np
 
 from roadcast.base.arrays import Floats, Ints
+from roadcast.base.compiling import inner
 from roadcast.v2x.radio import beaconing, congestion
 from roadcast.v2x.radio.agenda import draw
-from roadcast.v2x.radio.compiling import inner
 from roadcast.v2x.radio.lanes import WIDTH
 from roadcast.v2x.radio.state import BLOCK, NOBODY, NOWHERE, Array, Net, zeros
 from roadcast.v2x.radio.tables import POOL

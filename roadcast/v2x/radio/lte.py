@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roadcast.base.compiling import by_reference, entry, inner
 from roadcast.v2x.radio import beaconing, congestion, medium, network, queues
 from roadcast.v2x.radio.agenda import draw, next_event, schedule, step_has_events
-from roadcast.v2x.radio.compiling import by_reference, entry, inner
 from roadcast.v2x.radio.lanes import WIDTH, fill, greater, load, store, where
 from roadcast.v2x.radio.model import Model
 from roadcast.v2x.radio.state import MS, SECOND, Array, Content, Event, Fate, Net

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from roadcast.base.compiling import inlined, inner
 from roadcast.v2x.radio import network
 from roadcast.v2x.radio.agenda import draw_lanes
-from roadcast.v2x.radio.compiling import inlined, inner
 from roadcast.v2x.radio.lanes import (
     ALL,
     WIDTH,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from roadcast.base.arrays import Floats, Ints, Rows, kernel
+from roadcast.base.compiling import inlined
 from roadcast.v2x.radio.beaconing import KEY_BITS
 from roadcast.v2x.radio.state import SECOND, Array
 
@@ -21,7 +22,7 @@ def first_since(beacons: Array, newest: int, since: int) -> int:
     return low
 
 
-@kernel
+@inlined
 def _list_fresh(tables: Array, owners: Ints, serials: Ints, row: int, first: int, found: Ints, count: int) -> int:
     """Append the serial numbers, from `first` on, of the beacons in a row's table. Gives the new count.
 

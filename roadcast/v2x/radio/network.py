@@ -1,9 +1,9 @@
 """All that lies above the radio models: it routes receptions and timers to the protocols."""
 
+from roadcast.base.compiling import inner
 from roadcast.cosim.fleet import Kind
 from roadcast.v2x.radio import beaconing, congestion, forwarding, handover, queues
 from roadcast.v2x.radio.agenda import draw, event_count, next_to_beacon, schedule
-from roadcast.v2x.radio.compiling import inner
 from roadcast.v2x.radio.lanes import prefetch
 from roadcast.v2x.radio.layout import claim_row, update_stations
 from roadcast.v2x.radio.sight import fetch_view

@@ -1,7 +1,7 @@
 """Each station's frames that wait for the channel."""
 
+from roadcast.base.compiling import inner
 from roadcast.v2x.radio.agenda import schedule
-from roadcast.v2x.radio.compiling import inner
 from roadcast.v2x.radio.state import MS, QUEUE_LENGTH, Category, Content, Event, Net, Record, Tally
 
 LIFETIME = 500 * MS

@@ -7,8 +7,8 @@ and only the doubtful are traced through the walls.
 
 import numpy as np
 
+from roadcast.base.compiling import inlined, inner
 from roadcast.maps.buildings import crossing
-from roadcast.v2x.radio.compiling import inlined, inner
 from roadcast.v2x.radio.lanes import (
     ALL,
     WIDTH,

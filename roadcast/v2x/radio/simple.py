@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from roadcast.base.compiling import by_reference, entry, inner
 from roadcast.v2x.radio import beaconing, medium, network, queues
 from roadcast.v2x.radio.agenda import draw_lanes, next_event, schedule, step_has_events
-from roadcast.v2x.radio.compiling import by_reference, entry, inner
 from roadcast.v2x.radio.lanes import WIDTH, load, store, where
 from roadcast.v2x.radio.model import Model
 from roadcast.v2x.radio.state import SECOND, Event, Fate, Net

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roadcast.base.compiling import by_reference, entry, inlined, inner
 from roadcast.v2x.radio import beaconing, congestion, medium, network, queues
 from roadcast.v2x.radio.agenda import draw, next_event, schedule, step_has_events
-from roadcast.v2x.radio.compiling import by_reference, entry, inlined, inner
 from roadcast.v2x.radio.lanes import (
     WIDTH,
     Lanes,

@@ -1,4 +1,4 @@
-"""How the radio's many small functions become one kernel."""
+"""How many small functions that allocate nothing become one kernel."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -32,7 +32,7 @@ def inner[F: Callable[..., Any]](function: F) -> F:
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
-    """The same, for a function that is called for every block of stations."""
+    """The same, for a function that is called in an inner loop."""
     return cast(F, _for_compiled_callers(function, forceinline=True))
 
 
