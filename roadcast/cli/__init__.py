@@ -4,10 +4,25 @@ import pkgutil
 import sys
 import traceback
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from roadcast.base.errors import AppError, InputError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("roadcast", version("roadcast"))
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def application() -> typer.Typer:
@@ -18,6 +33,7 @@ def application() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    app.callback()(_options)
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
             app.command(module.name.replace("_", "-"))(import_module(f"{__name__}.{module.name}").command)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from roadcast.agents.intersection.settings import IntersectionSettings
 from roadcast.agents.settings import DecisionSettings
@@ -97,6 +97,13 @@ class Scenario(Settings):
         if step is not None and abs(step * 1000 - round(step * 1000)) > 1e-6:
             raise ValueError("SUMO's step is a whole number of milliseconds")
         return step
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_sweep(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "scenario" in values:
+            raise ValueError("the key 'scenario' belongs in a sweep file, which `roadcast sweep` runs")
+        return values
 
     @classmethod
     def load(cls, source: str | Path, overrides: Mapping[str, Any] | None = None) -> Self:

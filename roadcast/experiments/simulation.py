@@ -31,7 +31,7 @@ from roadcast.infrastructure.placement import place_units
 from roadcast.sensing.sensors import Sensors
 from roadcast.v2x import services as message_services
 from roadcast.v2x.app_host import AppHost, Deployment
-from roadcast.v2x.behaviour import App, Context, Service
+from roadcast.v2x.behaviour import App, Context, Service, refuse_misspelt_callbacks
 from roadcast.v2x.stack import V2X
 
 
@@ -46,6 +46,8 @@ class Simulation(Model):
 
     @collection_paused()
     def __init__(self, scenario: Scenario, apps: Sequence[type[App]] = (), services: Sequence[Service] = ()) -> None:
+        if not isinstance(scenario, Scenario):
+            raise InputError(f"a Scenario is needed, as from Scenario.load({scenario!r})")
         self._resolved = resolve(scenario)
         super().__init__(self._resolved.clock, scenario.seed)
         self.settings = self._resolved.scenario
@@ -63,6 +65,8 @@ class Simulation(Model):
         named_apps, named_services = load_behaviours(scenario.apps)
         self._deployments = [*named_apps, *(Deployment(app, app) for app in apps)]
         self._own_services = [*named_services, *services]
+        for behaviour in (*(each.app for each in self._deployments), *map(type, self._own_services)):
+            refuse_misspelt_callbacks(behaviour)
         self.services: list[Service] = []
         self._cleanup = ExitStack()
 

@@ -85,6 +85,13 @@ class Sweep(Settings):
                 sweep._lines.setdefault(dotted(place[2:] if place[0] == "cases" else place[1:]), origin)
         return sweep if sweep.name else sweep.model_copy(update={"name": path.stem})
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_scenario(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "map" in values:
+            raise ValueError("the key 'map' belongs in a scenario file, which `roadcast run` runs")
+        return values
+
     @field_validator("scenario")
     @classmethod
     def _find_scenario(cls, name: str, info: ValidationInfo) -> str:

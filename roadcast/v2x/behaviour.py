@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from roadcast.base.errors import InputError
 
 if TYPE_CHECKING:
     import mesa
@@ -97,3 +101,14 @@ class App:
     def metrics(self) -> Mapping[str, float | None]:
         """This station's own figures, read after `on_leave`. The run gets their `NAME_sum` and `NAME_mean`."""
         return {}
+
+
+def refuse_misspelt_callbacks(behaviour: type) -> None:
+    """One that is misspelt would never be called, and the run would look like a result."""
+    base = App if issubclass(behaviour, App) else Service
+    unused = [name for name in vars(base) if name.startswith("on_") and getattr(behaviour, name) is getattr(base, name)]
+    methods = dict(inspect.getmembers(behaviour, inspect.isfunction))
+    helpers = {name for method in methods.values() for name in method.__code__.co_names}
+    for name in sorted(methods.keys() - vars(base).keys() - helpers):
+        if close := get_close_matches(name.lower(), unused, 1, cutoff=0.85):
+            raise InputError(f"{behaviour.__name__}.{name} is no callback. Did you mean {close[0]!r}?")

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -59,3 +60,14 @@ def test_the_report_can_be_drawn_later_but_only_for_a_run(tmp_path):
     assert roadcast("report", "out", cwd=tmp_path).returncode == 0
     assert "What happened" in (tmp_path / "out/report.html").read_text()
     assert roadcast("report", "map", cwd=tmp_path).returncode == 2
+
+
+def test_the_version_is_shown(tmp_path):
+    assert roadcast("--version", cwd=tmp_path).stdout == f"roadcast {version('roadcast')}\n"
+
+
+@pytest.mark.parametrize(("command", "text", "other"), [("run", "scenario: fog", "sweep"), ("sweep", "map: a", "run")])
+def test_a_file_for_the_other_command_is_named_as_such(tmp_path, command, text, other):
+    (tmp_path / "file.yaml").write_text(text)
+    done = roadcast(command, "file.yaml", cwd=tmp_path)
+    assert (done.returncode, f"`roadcast {other}`" in done.stderr) == (2, True)

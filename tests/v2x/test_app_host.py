@@ -131,3 +131,32 @@ def test_an_error_in_an_app_names_the_app_the_vehicle_and_the_time(tmp_path):
 def test_an_instance_in_place_of_an_app_class_is_refused(tmp_path):
     with pytest.raises(InputError, match="App classes"):
         run(scenario(straight(tmp_path, car())), apps=[App()])
+
+
+def test_a_misspelt_callback_is_refused_but_a_helper_of_a_like_name_is_not(tmp_path):
+    class Misspelt(App):
+        def on_hazzard(self, vehicle, hazard): ...
+
+    class Helped(App):
+        def on_hazard(self, vehicle, hazard):
+            self.on_stop()
+
+        def on_stop(self): ...
+
+    road = scenario(straight(tmp_path, car()))
+    Simulation(road, apps=[Helped])
+    with pytest.raises(InputError, match="Did you mean 'on_hazard'"):
+        Simulation(road, apps=[Misspelt])
+
+
+def test_detections_are_the_same_whether_stations_ask_one_by_one_or_together(tmp_path):
+    with Simulation(scenario(straight(tmp_path, flow(0.5), lanes=3), fleet__automated=1)) as model:
+        while model.clock.now < 30:
+            model.step()
+        vehicles = [agent for agent in model.agents if agent.role == "vehicle"]
+        together = model.sim.perception.detections(np.array([vehicle.row for vehicle in vehicles]))
+        singly = [vehicle.detections() for vehicle in vehicles]
+    assert len(vehicles) > 30
+    assert len(together.x) > 100
+    for column, parts in zip(together, zip(*singly, strict=True), strict=True):
+        assert np.array_equal(column, np.concatenate(parts))

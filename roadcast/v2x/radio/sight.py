@@ -37,6 +37,7 @@ _SLOPES = ((np.arange(_PER_SIDE) + 0.5) * 2 / _PER_SIDE - 1).astype(np.float32)
 # A direction is one float: 16 bits for the depth of the first wall, and 8 for the thickness of its building.
 _STEPS_PER_M, _OPEN = 16, 65535
 _THICKNESS_STEPS_PER_M, _THICKEST = 2, 255
+_CELLS_FETCHED = 4
 _DB_PER_OCTAVE = 10 * np.log10(2)
 
 
@@ -54,12 +55,24 @@ def look_around(net: Net, row: int) -> None:
         fetch_view(net, row)
         return
     station.has_sight, station.sight_x, station.sight_y = True, pose.x, pose.y
+    _fetch_walls(net, pose.x, pose.y)
     for fan in range(4 * _FANS):
         _cast_fan(net, row, fan)
     clear = 0
     for direction in range(DIRECTIONS):
         clear += net.sight[row, direction] >= _OPEN * 256
     station.open_share = clear / DIRECTIONS
+
+
+@inlined
+def _fetch_walls(net: Net, x: float, y: float) -> None:
+    """Those of the cells around a point. A large town's walls do not fit in the cache."""
+    grid = net.walls
+    column, row = int((x - grid.left) / grid.cell_m), int((y - grid.bottom) / grid.cell_m)
+    first, end = max(column - _CELLS_FETCHED, 0), min(column + _CELLS_FETCHED + 1, grid.columns)
+    for line in range(max(row - _CELLS_FETCHED, 0), min(row + _CELLS_FETCHED + 1, grid.rows) * (first < end)):
+        for wall in range(grid.first[line * grid.columns + first], grid.first[line * grid.columns + end], 2):
+            prefetch(grid.walls, 4 * wall)
 
 
 @inner
