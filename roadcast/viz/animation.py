@@ -138,7 +138,8 @@ class Painter:
         for event in events:
             for ring in event["rings"]:
                 halo = shapely.Polygon(self._on_screen(ring)).buffer(30 if event["narrow"] else 1)
-                pen.polygon(list(halo.exterior.coords), COLOURS[event["colour"]] + "40")
+                for part in shapely.get_parts(halo):
+                    pen.polygon(list(part.exterior.coords), COLOURS[event["colour"]] + "40")
         for region in np.argsort(states, kind="stable").tolist():
             for line in scene["regions"][region] if states[region] else ():
                 colour, margin = _BANDS[states[region]]
