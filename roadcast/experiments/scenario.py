@@ -123,6 +123,7 @@ class Scenario(Settings):
         """A copy with other values for some dotted keys."""
         return build_settings(type(self), self.model_dump(mode="json"), overrides)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         """Write every setting, defaults included."""
-        path.write_text(yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True), "utf-8")
+        text = yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+        Path(path).write_text(text, "utf-8")

@@ -80,3 +80,9 @@ def test_markup_in_a_name_or_an_id_stays_text_in_a_runs_report(tmp_path):
 def test_generated_traffic_is_not_cut_off_by_a_later_begin():
     with pytest.raises(InputError, match="generated traffic begins at 0 s"):
         run(Scenario(map="motorway", duration=5, sumo={"args": ["--begin", "100"]}))
+
+
+def test_a_saved_scenario_loads_as_it_was(tmp_path):
+    settings, file = Scenario.load("glare", {"fleet.automated": 0.3}), str(tmp_path / "mine.yaml")
+    settings.save(file)
+    assert Scenario.load(file).model_dump() == settings.model_dump()
