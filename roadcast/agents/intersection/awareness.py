@@ -76,8 +76,7 @@ class Awareness(Service):
     def step(self, sim: Context) -> None:
         fleet = sim.fleet
         equipped = fleet.on_road & fleet.connected & (fleet.kind == Kind.MOTOR_VEHICLE) & ~fleet["wrecked"]
-        period = round(_ROUTE_PERIOD_S / sim.clock.dt)
-        for row in np.flatnonzero(equipped & (fleet.serial % period == sim.clock.tick % period)).tolist():
+        for row in np.flatnonzero(equipped & sim.clock.turns(fleet.serial, _ROUTE_PERIOD_S)).tolist():
             self._keep_scenes(sim, row, self._courses_ahead(sim, row))
         rows = self.scenes["row"][self.active]
         for row in rows[~equipped[rows]].tolist():
