@@ -21,6 +21,7 @@ from roadcast.cosim.sumo.mirror import Mirror
 from roadcast.cosim.sumo.obstacles import Obstacles
 from roadcast.cosim.sumo.options import Launch
 from roadcast.cosim.sumo.stops import Stops
+from roadcast.cosim.sumo.styles import Styles
 from roadcast.cosim.sumo.trips import Trips
 from roadcast.cosim.world import World
 from roadcast.maps.network import Network
@@ -63,7 +64,9 @@ class Coupler:
         self._collisions = Collisions(
             sumo, clock, fleet, mirror, self._obstacles.rows, self._blindness.missed_lately, launch, wreck_s, recorder
         )
-        self._driving = Driving(sumo, clock, fleet, world, arbiter, equipment, passive)
+        self._driving = Driving(
+            sumo, clock, fleet, world, arbiter, equipment, Styles(sumo, launch.may_copy_types), passive
+        )
         self._delays = Delays(sumo, clock, fleet, self._driving)
         self._stops = Stops(sumo, clock, fleet, network, mirror)
         self._detours = Detours(sumo, clock, fleet, network, arbiter, self.navigator, recorder)

@@ -10,6 +10,7 @@ from roadcast.cosim.clock import Clock
 from roadcast.cosim.equipment import FleetSettings
 from roadcast.cosim.fleet import Fleet, Kind
 from roadcast.cosim.sumo.connection import Connection
+from roadcast.cosim.sumo.styles import Styles
 from roadcast.cosim.world import World
 
 GRAVITY = 9.81
@@ -39,10 +40,11 @@ class Driving:
         world: World,
         arbiter: Arbiter,
         settings: FleetSettings,
+        styles: Styles,
         passive: bool,
     ) -> None:
         self._api, self._clock, self._fleet, self._world = sumo.api, clock, fleet, world
-        self._arbiter, self._settings, self._passive = arbiter, settings, passive
+        self._arbiter, self._settings, self._styles, self._passive = arbiter, settings, styles, passive
         fleet.add_column("_type", object, None)
         fleet.add_column("_sent_level", np.int64, 0)
         fleet.add_column("_sent_least_headway", np.float64, 0.0)
@@ -90,15 +92,13 @@ class Driving:
     def _send_style(self, row: int) -> None:
         fleet, original, name = self._fleet, self._type(row), self._fleet.ids[row]
         style = self._settings.style(int(fleet.level[row]))
-        # A car-following model that does not dawdle reports -1.
-        if fleet.level[row] != fleet["_sent_level"][row] and original.imperfection >= 0:
-            self._api.vehicle.setImperfection(name, style.imperfection if style else original.imperfection)
+        imperfection = style.imperfection if style and original.imperfection >= 0 else original.imperfection
         own = max(style.headway_s, self._clock.dt) if style else original.headway
         wanted = max(own, float(fleet["least_headway"][row]))
         present = fleet["_sent_headway"].item(row) or original.headway
         headway = min(wanted, present + _HEADWAY_GROWTH * self._clock.dt)
-        if headway != present:
-            self._api.vehicle.setTau(name, headway)
+        if headway != present or fleet.level[row] != fleet["_sent_level"][row]:
+            self._styles.send(name, imperfection, headway)
         fleet["_sent_level"][row], fleet["_sent_headway"][row] = fleet.level[row], headway
         fleet["_sent_least_headway"][row] = fleet["least_headway"][row]
         (self._opening.add if headway < wanted else self._opening.discard)(row)

@@ -23,6 +23,8 @@ class Launch:
     """Whether roadcast deals with collisions. Otherwise SUMO does, as the map says."""
     checks_junctions_for_us: bool
     """Whether SUMO looks for collisions on junctions only because something may be missed there."""
+    may_copy_types: bool
+    """Not if a detector, signal or rerouter picks vehicles by their type's name, or a saved state may hold copies."""
 
 
 def plan_launch(
@@ -68,4 +70,5 @@ def plan_launch(
         options.setdefault("collision.mingap-factor", "0")
         if (violators or any(event.limits_sight for event in events)) and "collision.check-junctions" not in options:
             options["collision.check-junctions"], checks_junctions = "true", True
-    return Launch(options, stage.folder, keeps_wrecks, checks_junctions)
+    may_copy_types = not stage.picks_by_type and "load-state" not in options
+    return Launch(options, stage.folder, keeps_wrecks, checks_junctions, may_copy_types)

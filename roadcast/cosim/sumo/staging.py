@@ -19,6 +19,7 @@ _NAMES_A_FILE = [
     *(re.compile(rb"%b(?<=\s%b)\s*=" % (word, word)) for word in (b"file", b"output", b"dest", b"href")),
     re.compile(rb"""file(?<=["'.]file)["']"""),
 ]
+_NAMES_TYPES = [re.compile(rb"vTypes")]
 _NOT_A_FILE = re.compile(r"(?i)nul|/dev/null|stdout|stderr|-|[^/\\]+:\d+")
 _READS_ITS_FILE = ("rerouter", "variableSpeedSign", "calibrator")
 _OUTPUT_PARAMETERS = ("file", "device.ssm.file", "device.toc.file")
@@ -30,6 +31,8 @@ class Stage:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
+        self.picks_by_type = False
+        """Whether an input lists vehicle types by name."""
         self._targets: dict[Path, Path] = {}
         self._depth = 0
 
@@ -62,7 +65,8 @@ class Stage:
         if self._depth > _DEEPEST_INCLUDE:
             raise InputError(f"{path} is included more than {_DEEPEST_INCLUDE} levels deep")
         try:
-            if not _names_a_file(path):
+            self.picks_by_type = self.picks_by_type or _holds(path, _NAMES_TYPES)
+            if not _holds(path, _NAMES_A_FILE):
                 return path
             copy = self.target(path.with_name(path.name.removesuffix(".gz")))
             self._depth += 1
@@ -78,10 +82,10 @@ def _open(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix == ".gz" else path.open("rb")
 
 
-def _names_a_file(path: Path) -> bool:
+def _holds(path: Path, patterns: list[re.Pattern[bytes]]) -> bool:
     with _open(path) as source:
         chunks = iter(lambda: source.read(1 << 20) + source.readline(), b"")
-        return any(pattern.search(chunk) for chunk in chunks for pattern in _NAMES_A_FILE)
+        return any(pattern.search(chunk) for chunk in chunks for pattern in patterns)
 
 
 class _Rewriter(XMLGenerator):

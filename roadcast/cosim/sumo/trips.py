@@ -11,6 +11,7 @@ from sumolib.miscutils import parseTime
 from roadcast.cosim.clock import Clock
 from roadcast.cosim.fleet import Fleet
 from roadcast.cosim.recorder import VEHICLE, Column, Recorder
+from roadcast.cosim.sumo.styles import original_type
 
 _PATIENCE_S = 5.0
 
@@ -123,7 +124,7 @@ class Trips:
         emitted = {} if exhaust is None else {name: float(exhaust.attrib[key]) / 1000 for name, key in _EMITTED.items()}
         self._table.add(
             vehicle=trip["id"],
-            vehicle_type=trip["vType"].removesuffix(f"@{trip['id']}"),
+            vehicle_type=original_type(trip["vType"], trip["id"]),
             connected=facts.connected,
             top_level=facts.top_level,
             outcome=outcome,
