@@ -40,12 +40,15 @@ def main() -> None:
     alone, ours = zip(*((sumo_alone(scenario), roadcast_run(scenario)) for _ in range(options.repeats)), strict=True)
     metrics = ours[-1].output["metrics"]
     print(*(f"{name} {metrics[name]:,}" for name in ("vehicles_peak", "frames_sent", "frames_received")), sep=", ")
-    print(f"{'SUMO alone':<12}{median_s(alone):>8.1f} s{alone[-1].peak_mb:>7.0f} MB")
+    rounds = ", ".join(f"{cost.wall_s:.1f}" for cost in alone)
+    print(f"{'SUMO alone':<12}{median_s(alone):>8.1f} s{alone[-1].peak_mb:>7.0f} MB   ({rounds})")
     print(f"{'roadcast':<12}{median_s(ours):>8.1f} s{ours[-1].peak_mb:>7.0f} MB   {ratios(ours, alone)} of SUMO alone")
     if options.plain_mesa:
         plain = plain_mesa(scenario)
         against = f"{plain.wall_s / median_s(ours):.1f}x of roadcast, with {plain.output['received']:,} receptions"
         print(f"{'plain Mesa':<12}{plain.wall_s:>8.1f} s{plain.peak_mb:>7.0f} MB   {against}")
+        added = (plain.wall_s - median_s(alone)) / (median_s(ours) - median_s(alone))
+        print(f"plain Mesa adds {added:.1f}x as much time to SUMO's as roadcast does")
 
 
 if __name__ == "__main__":
