@@ -135,7 +135,7 @@ def share(name: str, hits: Any) -> dict[str, Any]:
     if not len(hits):
         return {name: None, f"{name}_interval": None}
     interval = binomtest(int(np.sum(hits)), len(hits)).proportion_ci(method="wilson")
-    return {name: float(np.mean(hits)), f"{name}_interval": [round(interval.low, 4), round(interval.high, 4)]}
+    return {name: float(np.mean(hits)), f"{name}_interval": np.round(interval, 4).tolist()}
 
 
 def shares_table(metrics: Mapping[str, Any]) -> pd.DataFrame:
