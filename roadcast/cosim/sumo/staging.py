@@ -19,7 +19,6 @@ _NAMES_A_FILE = [
     *(re.compile(rb"%b(?<=\s%b)\s*=" % (word, word)) for word in (b"file", b"output", b"dest", b"href")),
     re.compile(rb"""file(?<=["'.]file)["']"""),
 ]
-_NAMES_TYPES = [re.compile(rb"vTypes")]
 _NOT_A_FILE = re.compile(r"(?i)nul|/dev/null|stdout|stderr|-|[^/\\]+:\d+")
 _READS_ITS_FILE = ("rerouter", "variableSpeedSign", "calibrator")
 _OUTPUT_PARAMETERS = ("file", "device.ssm.file", "device.toc.file")
@@ -65,8 +64,9 @@ class Stage:
         if self._depth > _DEEPEST_INCLUDE:
             raise InputError(f"{path} is included more than {_DEEPEST_INCLUDE} levels deep")
         try:
-            self.picks_by_type = self.picks_by_type or _holds(path, _NAMES_TYPES)
-            if not _holds(path, _NAMES_A_FILE):
+            names_a_file, names_types = _scan(path)
+            self.picks_by_type |= names_types
+            if not names_a_file:
                 return path
             copy = self.target(path.with_name(path.name.removesuffix(".gz")))
             self._depth += 1
@@ -82,10 +82,14 @@ def _open(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix == ".gz" else path.open("rb")
 
 
-def _holds(path: Path, patterns: list[re.Pattern[bytes]]) -> bool:
+def _scan(path: Path) -> tuple[bool, bool]:
+    """Whether it names another file, and whether it lists vehicle types."""
+    names_a_file = names_types = False
     with _open(path) as source:
-        chunks = iter(lambda: source.read(1 << 20) + source.readline(), b"")
-        return any(pattern.search(chunk) for chunk in chunks for pattern in patterns)
+        for chunk in iter(lambda: source.read(1 << 20) + source.readline(), b""):
+            names_a_file = names_a_file or any(pattern.search(chunk) for pattern in _NAMES_A_FILE)
+            names_types = names_types or b"vTypes" in chunk
+    return names_a_file, names_types
 
 
 class _Rewriter(XMLGenerator):
