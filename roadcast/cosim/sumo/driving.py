@@ -92,12 +92,13 @@ class Driving:
     def _send_style(self, row: int) -> None:
         fleet, original, name = self._fleet, self._type(row), self._fleet.ids[row]
         style = self._settings.style(int(fleet.level[row]))
-        imperfection = style.imperfection if style and original.imperfection >= 0 else original.imperfection
+        dawdles = original.imperfection >= 0
+        imperfection = style.imperfection if style and dawdles else original.imperfection
         own = max(style.headway_s, self._clock.dt) if style else original.headway
         wanted = max(own, float(fleet["least_headway"][row]))
         present = fleet["_sent_headway"].item(row) or original.headway
         headway = min(wanted, present + _HEADWAY_GROWTH * self._clock.dt)
-        if headway != present or fleet.level[row] != fleet["_sent_level"][row]:
+        if headway != present or (dawdles and fleet.level[row] != fleet["_sent_level"][row]):
             self._styles.send(name, imperfection, headway)
         fleet["_sent_level"][row], fleet["_sent_headway"][row] = fleet.level[row], headway
         fleet["_sent_least_headway"][row] = fleet["least_headway"][row]

@@ -48,3 +48,11 @@ def test_a_detector_that_picks_by_type_counts_automated_vehicles(tmp_path):
     road = straight(tmp_path / "map", car("a") + car("b", depart=5), additional=loop)
     result = run(scenario(road, duration=60, fleet__automated=1))
     assert ElementTree.parse(result.folder / "sumo" / "loop.xml").find("interval").get("nVehContrib") == "2"
+
+
+def test_a_vehicle_whose_level_changes_nothing_keeps_its_type(tmp_path):
+    road = straight(tmp_path, DRIVERS + car(type="idm"))
+    with Simulation(scenario(road, duration=2, fleet__automated=1, fleet__level4=1)) as model:
+        while model.running:
+            model.step()
+        assert model.sumo.api.vehicle.getTypeID("ego") == "idm"
